@@ -1,0 +1,200 @@
+//! Gathers the inputs of a compilation and runs it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use avrel_schema::link::{self, Linked, Rules};
+use avrel_schema::source::{SourceId, Span};
+use avrel_schema::{Code, Diagnostic, Report};
+
+use crate::Config;
+use crate::discover::{Found, Search, file_error};
+use crate::load::{Loader, Pending, Role, Unit, tidy};
+use crate::project::{Compiled, Project};
+use crate::syntax::SOURCE_ENDINGS;
+
+/// The inputs of a compilation. The order in which they are given does not affect the result.
+#[derive(Clone, Debug, Default)]
+pub struct Compiler {
+    paths: Vec<PathBuf>,
+    texts: Vec<(PathBuf, String)>,
+    include: Vec<PathBuf>,
+    exclude: Vec<PathBuf>,
+}
+
+/// A place in which to look for types that the inputs do not define.
+struct Library {
+    path: PathBuf,
+    is_recursive: bool,
+}
+
+impl Compiler {
+    /// A compiler with no inputs.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a file, or every source file under a folder.
+    pub fn path(mut self, path: impl Into<PathBuf>) -> Self {
+        self.paths.push(path.into());
+        self
+    }
+
+    /// Adds a source held in memory. The extension of `name` says which syntax it is in.
+    ///
+    /// It can import other such sources by name, and files inside the include folders, but no other file.
+    pub fn source(mut self, name: impl Into<PathBuf>, text: impl Into<String>) -> Self {
+        self.texts.push((name.into(), text.into()));
+        self
+    }
+
+    /// Adds a folder that supplies types and IDL imports, but is not built itself.
+    pub fn include(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.include.push(folder.into());
+        self
+    }
+
+    /// Leaves a file or folder out when folders are searched.
+    pub fn exclude(mut self, path: impl Into<PathBuf>) -> Self {
+        self.exclude.push(path.into());
+        self
+    }
+
+    /// Applies a project's settings. Its sources become the inputs if there are none yet, and
+    /// otherwise supply types to them.
+    pub fn config(mut self, config: &Config) -> Self {
+        let has_inputs = !self.paths.is_empty() || !self.texts.is_empty();
+        if has_inputs { &mut self.include } else { &mut self.paths }.extend(config.sources.iter().cloned());
+        self.include.extend(config.include.iter().cloned());
+        self.exclude.extend(config.exclude.iter().chain(&config.output).cloned());
+        self
+    }
+
+    /// Compiles everything, and reports all mistakes at once.
+    pub fn compile(self) -> Result<Project, Report> {
+        let (units, linked, warnings) = self.run(None)?;
+        Ok(Project::new(units, linked, warnings))
+    }
+
+    /// Compiles one file by itself. Any inputs given so far only supply types to it.
+    ///
+    /// Types that it names are looked for in the include folders, and then in its project: the
+    /// sources of the nearest `avrel.toml` above it, or else the files beside it.
+    pub fn compile_file(mut self, path: impl Into<PathBuf>) -> Result<Compiled, Report> {
+        let path = path.into();
+        if path.is_dir() {
+            return Err(
+                Diagnostic::error(Code::File, format!("{} is a folder, not a file", path.display())).into()
+            );
+        }
+        self.include.append(&mut self.paths);
+        let folder = path.parent().unwrap_or(Path::new("")).to_owned();
+        self.paths.push(path);
+        let (compiler, beside) = match Config::find(&folder)? {
+            Some(config) => (self.config(&config), None),
+            None => (self, Some(folder)),
+        };
+        let (_, linked, warnings) = compiler.run(beside)?;
+        Ok(Compiled::new(linked, warnings))
+    }
+
+    /// Like [`compile_file`](Self::compile_file), for a text that was already read.
+    pub fn compile_source(
+        mut self,
+        name: impl Into<PathBuf>,
+        text: impl Into<String>,
+    ) -> Result<Compiled, Report> {
+        self.include.append(&mut self.paths);
+        self.texts = vec![(name.into(), text.into())];
+        let (_, linked, warnings) = self.run(None)?;
+        Ok(Compiled::new(linked, warnings))
+    }
+
+    fn run(mut self, beside: Option<PathBuf>) -> Result<(Vec<Unit>, Linked, Report), Report> {
+        let excluded: Vec<PathBuf> =
+            self.exclude.iter().filter_map(|path| fs::canonicalize(path).ok()).collect();
+        let mut diagnostics = Vec::new();
+        let mut loader = Loader::default();
+        loader.add(self.inputs(&excluded, &mut diagnostics), Role::Input);
+        loader.follow_imports(&self.include);
+        for folder in self.include.iter().filter(|folder| !folder.as_os_str().is_empty()) {
+            diagnostics.extend(fs::metadata(folder).err().map(|error| file_error("read", folder, &error)));
+        }
+
+        let link = |loader: &Loader| {
+            let mut mistakes = Vec::new();
+            (link::link(&loader.documents, Rules::Project, &loader.sources, &mut mistakes), mistakes)
+        };
+        // A name that fell back to the null namespace may have a better match in a library.
+        let lacks_types = |mistakes: &[Diagnostic]| {
+            mistakes.iter().any(|it| matches!(it.code, Code::UnknownType | Code::NotPortable))
+        };
+        let (mut linked, mut mistakes) = link(&loader);
+        let included = self.include.iter().map(|path| Library { path: path.clone(), is_recursive: true });
+        let libraries =
+            [included.collect(), Vec::from_iter(beside.map(|path| Library { path, is_recursive: false }))];
+        for libraries in libraries.into_iter().filter(|libraries| !libraries.is_empty()) {
+            if lacks_types(&mistakes) {
+                for library in libraries {
+                    let search = Search::run(&library.path, library.is_recursive, &excluded);
+                    diagnostics.extend(search.diagnostics.into_iter().filter(|_| library.is_recursive));
+                    loader.add(
+                        search.found.into_iter().map(|file| Pending { file, text: None }).collect(),
+                        Role::Library,
+                    );
+                }
+                (linked, mistakes) = link(&loader);
+            }
+        }
+
+        diagnostics.append(&mut syntax_errors(&mut loader, &linked, &mistakes));
+        diagnostics.append(&mut mistakes);
+        let report = Report::new(loader.sources, diagnostics);
+        if report.has_errors() { Err(report) } else { Ok((loader.units, linked, report)) }
+    }
+
+    fn inputs(&mut self, excluded: &[PathBuf], diagnostics: &mut Vec<Diagnostic>) -> Vec<Pending> {
+        let mut inputs = Vec::new();
+        for path in &self.paths {
+            let mut search = Search::run(path, true, excluded);
+            if search.found.is_empty() && search.diagnostics.is_empty() {
+                let mistake =
+                    Diagnostic::error(Code::File, format!("there are no schemas in {}", path.display()));
+                diagnostics.push(mistake.help(format!("their names end in {}", SOURCE_ENDINGS.join(", "))));
+            }
+            diagnostics.append(&mut search.diagnostics);
+            inputs.extend(search.found.into_iter().map(|file| Pending { file, text: None }));
+        }
+        for (path, text) in self.texts.drain(..) {
+            let file = Found { real: tidy(&path), relative: tidy(&path), path };
+            inputs.push(Pending { file, text: Some(text) });
+        }
+        inputs.sort_by(|a, b| (&a.file.real, &a.file.relative).cmp(&(&b.file.real, &b.file.relative)));
+        for pair in inputs
+            .windows(2)
+            .filter(|pair| pair[0].file.real == pair[1].file.real && pair[0].text != pair[1].text)
+        {
+            let message = format!("two sources are named {}", pair[0].file.path.display());
+            diagnostics.push(Diagnostic::error(Code::File, message));
+        }
+        inputs
+    }
+}
+
+/// A library's mistakes count only if one of its types is used, or if it may hide a missing one.
+fn syntax_errors(loader: &mut Loader, linked: &Linked, mistakes: &[Diagnostic]) -> Vec<Diagnostic> {
+    let text = |span: Span| &loader.sources.get(span.source).text()[span.range()];
+    let missing: Vec<&str> = (mistakes.iter().filter(|it| it.code == Code::UnknownType))
+        .filter_map(|it| text(it.labels.first()?.span).trim_matches(['"', '\'']).rsplit('.').next())
+        .take(100)
+        .collect();
+    let mut errors = Vec::new();
+    for (at, unit) in loader.units.iter_mut().enumerate().filter(|(_, unit)| !unit.diagnostics.is_empty()) {
+        let source = loader.sources.get(SourceId::new(at));
+        let may_hide = || missing.iter().any(|name| source.text().contains(name));
+        if unit.role != Role::Library || !linked.documents[at].types.is_empty() || may_hide() {
+            errors.append(&mut unit.diagnostics);
+        }
+    }
+    errors
+}

@@ -1,0 +1,79 @@
+//! `avrel.toml`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use avrel_schema::source::{Source, Sources, Span};
+use avrel_schema::{Code, Diagnostic, Report};
+use serde::Deserialize;
+
+use crate::discover::file_error;
+use crate::load::tidy;
+
+/// A project's settings. In the file, paths are relative to its folder; here they are ready to use.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[non_exhaustive]
+pub struct Config {
+    /// The files and folders to build. The default is the folder of `avrel.toml`.
+    #[serde(default = "this_folder")]
+    pub sources: Vec<PathBuf>,
+    /// Folders that supply types and imports without being built.
+    #[serde(default)]
+    pub include: Vec<PathBuf>,
+    /// Files and folders to leave out.
+    #[serde(default)]
+    pub exclude: Vec<PathBuf>,
+    /// Where `avrel build` writes.
+    pub output: Option<PathBuf>,
+    /// The folder that holds the file.
+    #[serde(skip)]
+    pub folder: PathBuf,
+}
+
+fn this_folder() -> Vec<PathBuf> {
+    vec![".".into()]
+}
+
+impl Config {
+    /// The name of the file.
+    pub const FILE_NAME: &str = "avrel.toml";
+
+    /// Loads the `avrel.toml` in `folder`, or the nearest one above it.
+    pub fn find(folder: &Path) -> Result<Option<Config>, Report> {
+        let Ok(real) = fs::canonicalize(folder.join(".")) else { return Ok(None) };
+        let Some((steps, home)) =
+            real.ancestors().enumerate().find(|(_, it)| it.join(Self::FILE_NAME).is_file())
+        else {
+            return Ok(None);
+        };
+        // Messages show paths as the user wrote them, unless a link makes that lead elsewhere.
+        let short = tidy(&folder.join("../".repeat(steps)));
+        let leads_home = fs::canonicalize(short.join(".")).is_ok_and(|it| it == home);
+        Self::load(&if leads_home { &short } else { home }.join(Self::FILE_NAME)).map(Some)
+    }
+
+    /// Loads one file.
+    pub fn load(path: &Path) -> Result<Config, Report> {
+        let text = fs::read_to_string(path).map_err(|error| file_error("read", path, &error))?;
+        let mut sources = Sources::default();
+        let id = sources.add(Source::new(path.display().to_string(), text));
+        let mut config: Config = match toml::from_str(sources.get(id).text()) {
+            Ok(config) => config,
+            Err(error) => {
+                let span = Span::new(id, error.span().unwrap_or_default());
+                return Err(Report::new(
+                    sources,
+                    vec![Diagnostic::error(Code::Config, error.message()).at(span)],
+                ));
+            }
+        };
+        config.folder = path.parent().unwrap_or(Path::new("")).to_owned();
+        let lists = config.sources.iter_mut().chain(&mut config.include).chain(&mut config.exclude);
+        for path in lists.chain(&mut config.output) {
+            let joined: PathBuf = config.folder.join(&path).components().collect();
+            *path = joined;
+        }
+        Ok(config)
+    }
+}

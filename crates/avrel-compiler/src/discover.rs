@@ -1,0 +1,115 @@
+//! Finds the source files under a path, in an order that does not depend on the file system.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use avrel_schema::{Code, Diagnostic};
+use foldhash::HashSet;
+
+use crate::output::MANIFEST_PREFIX;
+use crate::syntax::source_stem;
+
+pub(crate) struct Found {
+    /// As the user would write it.
+    pub path: PathBuf,
+    /// With links resolved, to tell when two paths are one file.
+    pub real: PathBuf,
+    /// Below the folder that was searched.
+    pub relative: PathBuf,
+}
+
+pub(crate) struct Search<'a> {
+    /// Real paths that are never entered.
+    excluded: &'a [PathBuf],
+    is_recursive: bool,
+    /// The real paths of the folders being read, outermost first.
+    ancestors: Vec<PathBuf>,
+    visited: HashSet<PathBuf>,
+    pub found: Vec<Found>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+pub(crate) fn file_error(action: &str, path: &Path, error: &io::Error) -> Diagnostic {
+    Diagnostic::error(Code::File, format!("cannot {action} {}: {error}", path.display()))
+}
+
+impl<'a> Search<'a> {
+    pub(crate) fn run(root: &Path, is_recursive: bool, excluded: &'a [PathBuf]) -> Self {
+        let (ancestors, visited, found, diagnostics) = Default::default();
+        let mut search = Search { excluded, is_recursive, ancestors, visited, found, diagnostics };
+        // The empty path is the current folder, and keeps `./` out of messages.
+        let root = if root == Path::new(".") { Path::new("") } else { root };
+        let on_disk = if root.as_os_str().is_empty() { Path::new(".") } else { root };
+        // A pipe has no real path, but can still be read.
+        let real = fs::canonicalize(on_disk).unwrap_or_else(|_| root.to_owned());
+        match fs::metadata(on_disk) {
+            Ok(metadata) if metadata.is_dir() => {
+                search.folder(Found { path: root.into(), real, relative: "".into() })
+            }
+            Ok(_) => {
+                let relative = root.file_name().unwrap_or_default().into();
+                search.found.push(Found { path: root.into(), real, relative });
+            }
+            Err(error) => search.diagnostics.push(file_error("read", root, &error)),
+        }
+        search
+    }
+
+    fn folder(&mut self, folder: Found) {
+        if self.ancestors.iter().any(|ancestor| ancestor.starts_with(&folder.real)) {
+            let message =
+                format!("{} is a symbolic link back to a folder that holds it", folder.path.display());
+            return self.diagnostics.push(Diagnostic::error(Code::File, message).help("remove the link"));
+        }
+        if !self.visited.insert(folder.real.clone()) {
+            return;
+        }
+        let entries = fs::read_dir(&folder.real).and_then(|entries| {
+            entries
+                .map(|entry| entry.and_then(|it| Ok((it.file_name(), it.file_type()?))))
+                .collect::<io::Result<Vec<_>>>()
+        });
+        let mut entries = match entries {
+            Ok(entries) => entries,
+            Err(error) => return self.diagnostics.push(file_error("read", &folder.path, &error)),
+        };
+        let is_output =
+            entries.iter().any(|(name, _)| name.as_encoded_bytes().starts_with(MANIFEST_PREFIX.as_bytes()));
+        if is_output && !self.ancestors.is_empty() {
+            return;
+        }
+        entries.sort_by(|a, b| a.0.cmp(&b.0));
+        self.ancestors.push(folder.real.clone());
+        for (name, kind) in entries {
+            let text = name.to_string_lossy();
+            if !text.starts_with('.') && text != "node_modules" {
+                let (path, real, relative) =
+                    (folder.path.join(&name), folder.real.join(&name), folder.relative.join(&name));
+                self.entry(Found { path, real, relative }, kind, source_stem(&text).is_some());
+            }
+        }
+        self.ancestors.pop();
+    }
+
+    fn entry(&mut self, mut entry: Found, mut kind: fs::FileType, is_source: bool) {
+        if kind.is_symlink() && !self.excluded.contains(&entry.real) {
+            match fs::canonicalize(&entry.real).and_then(|real| Ok((fs::metadata(&real)?.file_type(), real)))
+            {
+                Ok(target) => (kind, entry.real) = target,
+                Err(error) if is_source || error.kind() != io::ErrorKind::NotFound => {
+                    return self.diagnostics.push(file_error("follow the link", &entry.path, &error));
+                }
+                Err(_) => return,
+            }
+        }
+        if self.excluded.contains(&entry.real) {
+            return;
+        }
+        if kind.is_dir() && self.is_recursive {
+            self.folder(entry);
+        } else if kind.is_file() && is_source {
+            self.found.push(entry);
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! Reads and parses sources, and follows IDL imports.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Component, Path, PathBuf};
+
+use avrel_schema::limits::MAX_SOURCE_BYTES;
+use avrel_schema::link::Document;
+use avrel_schema::source::{Source, SourceId, Sources};
+use avrel_schema::{Code, Diagnostic};
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use crate::discover::{Found, file_error};
+use crate::idl::Import;
+use crate::syntax::{Parsed, Syntax};
+
+/// Starting threads costs more than they save on fewer files than this.
+pub(crate) const PARALLEL_FROM: usize = 64;
+
+/// Why a source is in the compilation, from the weakest reason to the strongest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Role {
+    /// Supplies types on demand.
+    Library,
+    /// Imported from an include folder: checked whole, but not built.
+    Supplied,
+    /// Imported from beside an input: its types are built.
+    Imported,
+    /// Asked for.
+    Input,
+}
+
+/// What is known of a source besides its document. Units, documents and sources share their positions.
+pub(crate) struct Unit {
+    pub file: Found,
+    pub role: Role,
+    pub diagnostics: Vec<Diagnostic>,
+    is_in_memory: bool,
+    imports: Vec<Import>,
+}
+
+/// A source to be added. One in memory comes with its text.
+pub(crate) struct Pending {
+    pub file: Found,
+    pub text: Option<String>,
+}
+
+#[derive(Default)]
+pub(crate) struct Loader {
+    pub sources: Sources,
+    pub units: Vec<Unit>,
+    pub documents: Vec<Document>,
+    by_real_path: HashMap<PathBuf, usize>,
+}
+
+impl Loader {
+    /// Adds the sources that are not there yet.
+    pub(crate) fn add(&mut self, mut pending: Vec<Pending>, role: Role) {
+        pending.retain(|it| {
+            let next = self.by_real_path.len();
+            *self.by_real_path.entry(it.file.real.clone()).or_insert(next) == next
+        });
+        let first = self.units.len();
+        let load = |(at, it): (usize, Pending)| load(it, role, SourceId::new(first + at));
+        let loaded: Vec<_> = if pending.len() < PARALLEL_FROM {
+            pending.into_iter().enumerate().map(load).collect()
+        } else {
+            pending.into_par_iter().enumerate().map(load).collect()
+        };
+        for (source, unit, document) in loaded {
+            self.sources.add(source);
+            self.units.push(unit);
+            self.documents.push(document);
+        }
+    }
+
+    /// Loads all that the inputs import, depth first, leaving out any import that closes a cycle.
+    pub(crate) fn follow_imports(&mut self, include: &[PathBuf]) {
+        for input in 0..self.units.len() {
+            let mut path = vec![(input, std::mem::take(&mut self.units[input].imports).into_iter())];
+            while let Some((importer, imports)) = path.last_mut() {
+                let (importer, Some(import)) = (*importer, imports.next()) else {
+                    path.pop();
+                    continue;
+                };
+                let Some(imported) = self.import(importer, &import, include) else { continue };
+                if let Some(start) = path.iter().position(|(unit, _)| *unit == imported) {
+                    let cycle = path[start..].iter().map(|(unit, _)| *unit).chain([imported]);
+                    let names: Vec<&str> =
+                        cycle.map(|unit| self.sources.get(SourceId::new(unit)).name()).collect();
+                    let mistake = Diagnostic::error(Code::Import, "these imports form a cycle")
+                        .label(import.span, names.join(" -> "))
+                        .help("remove one of them; the files of a project see each other's types without imports");
+                    self.units[importer].diagnostics.push(mistake);
+                } else {
+                    self.documents[importer].imports.push((imported, import.span));
+                    path.push((imported, std::mem::take(&mut self.units[imported].imports).into_iter()));
+                }
+            }
+        }
+    }
+
+    /// Looks beside the importer, then in the include folders.
+    fn import(&mut self, importer: usize, import: &Import, include: &[PathBuf]) -> Option<usize> {
+        let unit = &self.units[importer];
+        let beside = unit.file.path.parent().unwrap_or(Path::new("")).join(&import.path);
+        if unit.is_in_memory
+            && let Some(&known) = self.by_real_path.get(&tidy(&beside))
+        {
+            return Some(known);
+        }
+        // A source in memory has no folder, so it reaches the disk only through the include folders.
+        let stays_inside =
+            Path::new(&import.path).components().all(|part| matches!(part, Component::Normal(_)));
+        let included =
+            include.iter().filter(|_| stays_inside || !unit.is_in_memory).map(|it| it.join(&import.path));
+        let mut candidates = (!unit.is_in_memory).then_some(beside.clone()).into_iter().chain(included);
+        let Some((path, real)) = candidates
+            .find_map(|it| Some((it.clone(), fs::canonicalize(it).ok()?)))
+            .filter(|it| it.1.is_file())
+        else {
+            let mistake = Diagnostic::error(Code::Import, format!("cannot find `{}`", import.path))
+                .label(import.span, format!("looked for {}", tidy(&beside).display()))
+                .help("the path is relative to this file; name other folders to look in with -I");
+            self.units[importer].diagnostics.push(mistake);
+            self.documents[importer].broken = Some(SourceId::new(importer));
+            return None;
+        };
+        let is_included =
+            include.iter().filter_map(|it| fs::canonicalize(it).ok()).any(|it| real.starts_with(it));
+        let role = if is_included { Role::Supplied } else { unit.role.min(Role::Imported) };
+        let shown = Some(tidy(&path)).filter(|short| fs::canonicalize(short).is_ok_and(|it| it == real));
+        let file = Found { path: shown.unwrap_or(path), real: real.clone(), relative: PathBuf::new() };
+        self.add(vec![Pending { file, text: None }], role);
+        self.by_real_path.get(&real).copied()
+    }
+}
+
+fn load(pending: Pending, role: Role, id: SourceId) -> (Source, Unit, Document) {
+    let Pending { file, text } = pending;
+    let (name, is_in_memory) = (file.path.display().to_string(), text.is_some());
+    let (source, parsed) = match text.map_or_else(|| read(&file.path), Ok).and_then(within_limit) {
+        Ok(text) => {
+            let source = Source::new(name, text);
+            let parsed = Syntax::of(&file.path).parse(source.text(), id);
+            (source, parsed)
+        }
+        Err(error) => {
+            let mut mistake = file_error("read", &file.path, &error);
+            if error.kind() == io::ErrorKind::InvalidData {
+                mistake = mistake.help("save the file as UTF-8");
+            }
+            let parsed =
+                Parsed { document: Document::broken(id), imports: Vec::new(), diagnostics: vec![mistake] };
+            (Source::new(name, ""), parsed)
+        }
+    };
+    let Parsed { mut document, imports, diagnostics } = parsed;
+    document.is_library = role == Role::Library;
+    (source, Unit { file, role, diagnostics, is_in_memory, imports }, document)
+}
+
+fn read(path: &Path) -> io::Result<String> {
+    let mut text = String::with_capacity(4096);
+    File::open(path)?.take(MAX_SOURCE_BYTES as u64 + 1).read_to_string(&mut text)?;
+    Ok(text)
+}
+
+fn within_limit(text: String) -> io::Result<String> {
+    if text.len() > MAX_SOURCE_BYTES {
+        return Err(io::Error::other(format!(
+            "it is larger than the limit of {} MiB",
+            MAX_SOURCE_BYTES >> 20
+        )));
+    }
+    Ok(text)
+}
+
+/// Resolves `.` and `..` without looking at the disk.
+pub(crate) fn tidy(path: &Path) -> PathBuf {
+    let mut tidied = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir if tidied.file_name().is_some() => _ = tidied.pop(),
+            _ => tidied.push(part),
+        }
+    }
+    tidied
+}

@@ -1,0 +1,3 @@
+type: fixed
+name: a.Geo
+size: 9

@@ -1,0 +1,5 @@
+type: record
+name: A
+fields:
+  - name: a
+   type: int

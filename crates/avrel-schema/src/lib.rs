@@ -1,0 +1,33 @@
+//! Avro schemas and protocols as one checked graph.
+//!
+//! ```
+//! use avrel_schema::Schema;
+//!
+//! let schema = Schema::parse(r#"{"type": "int", "logicalType": "date"}"#)?;
+//! assert_eq!(schema.canonical_form(), r#""int""#);
+//! assert_eq!(schema.fingerprint() as i64, 8247732601305521295);
+//! # Ok::<(), avrel_schema::Report>(())
+//! ```
+
+mod default;
+pub mod diagnostic;
+mod equal;
+mod fingerprint;
+mod graph;
+pub mod json;
+pub mod limits;
+pub mod link;
+mod logical;
+mod name;
+mod print;
+mod protocol;
+mod schema;
+pub mod source;
+
+pub use diagnostic::{Code, Diagnostic, Report, Severity};
+pub use graph::{Enum, Field, Fixed, Graph, Kind, Named, Order, Record, Type, TypeId};
+pub use logical::{Logical, TimeUnit};
+pub use name::Name;
+pub use print::{idl_doc_text, types_to_idl, types_to_json};
+pub use protocol::{Message, Protocol};
+pub use schema::Schema;

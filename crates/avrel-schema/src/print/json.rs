@@ -1,0 +1,201 @@
+//! Self-contained JSON, with members in the order that Avro for Java gives them.
+
+use foldhash::HashSet;
+
+use super::{alias, reference};
+use crate::json::{Member, Object, Writer};
+use crate::{Field, Graph, Kind, Message, Order, Protocol, Schema, Type, TypeId};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Style {
+    /// Byte for byte what Java prints.
+    Java,
+    /// Indented, and with the attributes that Java drops, such as the `doc` of an array.
+    Pretty,
+}
+
+/// Java keeps none of these as an attribute of a type.
+const RESERVED: [&str; 9] =
+    ["doc", "fields", "items", "name", "namespace", "size", "symbols", "values", "aliases"];
+
+pub(crate) fn schema_to_json(graph: &Graph, root: TypeId, style: Style) -> String {
+    let mut printer = Printer::new(graph, style);
+    printer.schema(root, "");
+    printer.out.finish()
+}
+
+/// An indented list of the types, which must be of one graph. As a schema, it is their union.
+pub fn types_to_json(types: &[Schema]) -> String {
+    let Some(first) = types.first() else { return "[]\n".into() };
+    let mut printer = Printer::new(first.graph(), Style::Pretty);
+    printer.union(&types.iter().map(Schema::id).collect::<Vec<_>>(), "");
+    printer.out.finish()
+}
+
+pub(crate) fn protocol_to_json(protocol: &Protocol, style: Style) -> String {
+    let mut printer = Printer::new(protocol.graph(), style);
+    printer.protocol(protocol);
+    printer.out.finish()
+}
+
+struct Printer<'a> {
+    graph: &'a Graph,
+    style: Style,
+    defined: HashSet<TypeId>,
+    out: Writer,
+}
+
+impl<'a> Printer<'a> {
+    fn new(graph: &'a Graph, style: Style) -> Self {
+        let out = if style == Style::Java { Writer::compact() } else { Writer::pretty() };
+        Self { graph, style, defined: HashSet::default(), out }
+    }
+
+    fn schema(&mut self, id: TypeId, enclosing: &str) {
+        let ty = &self.graph[id];
+        if let Kind::Union(branches) = &ty.kind {
+            return self.union(branches, enclosing);
+        }
+        if self.is_bare(id) {
+            let name = ty.named().map(|named| reference(self.graph, &named.name, enclosing));
+            return self.out.string(name.as_deref().unwrap_or(ty.kind.keyword()));
+        }
+        self.out.begin_object();
+        self.out.key("type").string(ty.kind.keyword());
+        let namespace = ty.named().map_or(enclosing, |named| named.name.namespace());
+        if let Some(named) = ty.named() {
+            self.defined.insert(id);
+            self.out.key("name").string(named.name.short());
+            if namespace != enclosing {
+                self.out.key("namespace").string(namespace);
+            }
+            self.doc(&named.doc);
+        }
+        self.body(ty, namespace);
+        for member in kept_attributes(ty, self.style) {
+            self.out.key(&member.key).json(&member.value);
+        }
+        if let Some(named) = ty.named().filter(|named| !named.aliases.is_empty()) {
+            self.out.key("aliases").strings(named.aliases.iter().map(|name| alias(name, namespace)));
+        }
+        self.out.end_object();
+    }
+
+    fn body(&mut self, ty: &Type, namespace: &str) {
+        match &ty.kind {
+            Kind::Array(item) => self.keyed("items", *item, namespace),
+            Kind::Map(value) => self.keyed("values", *value, namespace),
+            Kind::Record(record) => self.fields("fields", &record.fields, namespace),
+            Kind::Fixed(fixed) => self.out.key("size").integer(fixed.size as i64),
+            Kind::Enum(symbols) => {
+                self.out.key("symbols").strings(&symbols.symbols);
+                if let Some(default) = symbols.default {
+                    self.out.key("default").string(&symbols.symbols[default]);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Whether the type is written as a single string here.
+    fn is_bare(&self, id: TypeId) -> bool {
+        let ty = &self.graph[id];
+        match ty.kind {
+            Kind::Record(_) | Kind::Enum(_) | Kind::Fixed(_) => self.defined.contains(&id),
+            Kind::Array(_) | Kind::Map(_) | Kind::Union(_) => false,
+            _ => kept_attributes(ty, self.style).next().is_none(),
+        }
+    }
+
+    fn union(&mut self, branches: &[TypeId], namespace: &str) {
+        if branches.len() <= 4 && branches.iter().all(|&branch| self.is_bare(branch)) {
+            self.out.begin_short_array();
+        } else {
+            self.out.begin_array();
+        }
+        branches.iter().for_each(|&branch| self.schema(branch, namespace));
+        self.out.end_array();
+    }
+
+    fn fields(&mut self, key: &str, fields: &[Field], namespace: &str) {
+        self.out.key(key).begin_array();
+        for field in fields {
+            self.out.begin_object();
+            self.out.key("name").string(&field.name);
+            self.keyed("type", field.ty, namespace);
+            self.doc(&field.doc);
+            if let Some(default) = &field.default {
+                self.out.key("default").json(default);
+            }
+            if field.order != Order::Ascending {
+                self.out.key("order").string(field.order.as_str());
+            }
+            if !field.aliases.is_empty() {
+                self.out.key("aliases").strings(&field.aliases);
+            }
+            self.attributes(&field.attributes);
+            self.out.end_object();
+        }
+        self.out.end_array();
+    }
+
+    fn protocol(&mut self, protocol: &Protocol) {
+        let namespace = protocol.name.namespace();
+        self.out.begin_object();
+        self.out.key("protocol").string(protocol.name.short());
+        if !namespace.is_empty() {
+            self.out.key("namespace").string(namespace);
+        }
+        self.doc(&protocol.doc);
+        self.attributes(&protocol.attributes);
+        self.out.key("types").begin_array();
+        for &id in &protocol.types {
+            if !self.defined.contains(&id) {
+                self.schema(id, namespace);
+            }
+        }
+        self.out.end_array();
+        self.out.key("messages").begin_object();
+        protocol.messages.iter().for_each(|message| self.message(message, namespace));
+        self.out.end_object();
+        self.out.end_object();
+    }
+
+    fn message(&mut self, message: &Message, namespace: &str) {
+        self.out.key(&message.name).begin_object();
+        self.doc(&message.doc);
+        self.attributes(&message.attributes);
+        let parameters = self.graph[message.request].as_record().map_or(&[][..], |record| &record.fields);
+        self.fields("request", parameters, namespace);
+        self.keyed("response", message.response, namespace);
+        if !message.errors.is_empty() {
+            self.out.key("errors");
+            self.union(&message.errors, namespace);
+        }
+        if message.one_way {
+            self.out.key("one-way").boolean(true);
+        }
+        self.out.end_object();
+    }
+
+    fn keyed(&mut self, key: &str, id: TypeId, namespace: &str) {
+        self.out.key(key);
+        self.schema(id, namespace);
+    }
+
+    fn doc(&mut self, doc: &Option<String>) {
+        if let Some(doc) = doc {
+            self.out.key("doc").string(doc);
+        }
+    }
+
+    fn attributes(&mut self, attributes: &Object) {
+        attributes.iter().for_each(|member| self.out.key(&member.key).json(&member.value));
+    }
+}
+
+fn kept_attributes(ty: &Type, style: Style) -> impl Iterator<Item = &Member> {
+    ty.attributes
+        .iter()
+        .filter(move |member| style == Style::Pretty || !RESERVED.contains(&member.key.as_str()))
+}

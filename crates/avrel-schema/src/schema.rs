@@ -1,0 +1,157 @@
+//! A checked schema: a shared graph and the type to start from.
+
+use std::fmt;
+use std::sync::Arc;
+
+use sha2::Digest;
+
+use crate::equal::Comparison;
+use crate::json::{self, Dialect};
+use crate::link::{self, Body, Document, Rules};
+use crate::source::{Source, Sources};
+use crate::{Code, Graph, Kind, Report, Type, TypeId, fingerprint, print};
+
+/// A valid schema. Cloning is cheap.
+///
+/// `Display` prints what Java's `Schema.toString()` does. Two schemas are equal when they say the
+/// same, docs and attributes included; to compare only what affects the bytes, use
+/// [`canonical_form`](Self::canonical_form).
+#[derive(Clone)]
+pub struct Schema {
+    graph: Arc<Graph>,
+    root: TypeId,
+}
+
+impl Schema {
+    /// Parses one self-contained JSON schema, and reports every mistake in it.
+    ///
+    /// ```
+    /// let report = avrel_schema::Schema::parse(r#"["null", "strng"]"#).unwrap_err();
+    /// assert!(report.to_string().contains("did you mean `string`?"));
+    /// ```
+    pub fn parse(text: &str) -> Result<Schema, Report> {
+        Self::parse_with(text, Rules::Strict)
+    }
+
+    /// Parses a schema that data was already written with, as found in a file header or a registry.
+    ///
+    /// Bad names, repeated definitions and defaults that do not fit are let through.
+    pub fn parse_lenient(text: &str) -> Result<Schema, Report> {
+        Self::parse_with(text, Rules::Lenient)
+    }
+
+    fn parse_with(text: &str, rules: Rules) -> Result<Schema, Report> {
+        let (mut sources, mut diagnostics) = (Sources::default(), Vec::new());
+        let id = sources.add(Source::new("schema", text));
+        // Python writes NaN without quotes, which JSON5 allows.
+        let dialect = if rules == Rules::Lenient { Dialect::Json5 } else { Dialect::Json };
+        let Some(json) = json::parse(sources.get(id).text(), dialect, id, &mut diagnostics) else {
+            return Err(Report::new(sources, diagnostics));
+        };
+        if rules == Rules::Lenient {
+            diagnostics.retain(|mistake| !matches!(mistake.code, Code::DuplicateKey | Code::LoneSurrogate));
+        }
+        let linked = link::link(&[Document::new(Body::Schema(json))], rules, &sources, &mut diagnostics);
+        let report = Report::new(sources, diagnostics);
+        match linked.documents[0].root {
+            Some(root) if !report.has_errors() => Ok(Schema::new(linked.graph, root)),
+            _ => Err(report),
+        }
+    }
+
+    /// The schema of one type in a graph.
+    pub fn new(graph: Arc<Graph>, root: TypeId) -> Schema {
+        Schema { graph, root }
+    }
+
+    /// The schema of another type in the same graph, such as a field's.
+    pub fn at(&self, root: TypeId) -> Schema {
+        Schema::new(self.graph.clone(), root)
+    }
+
+    /// The schema of the type with this full name in the same graph.
+    pub fn find(&self, full_name: &str) -> Option<Schema> {
+        self.graph.find(full_name).map(|id| self.at(id))
+    }
+
+    /// The graph, which may hold other types too.
+    #[inline]
+    pub fn graph(&self) -> &Graph {
+        &self.graph
+    }
+
+    /// The id of the top-level type.
+    #[inline]
+    pub fn id(&self) -> TypeId {
+        self.root
+    }
+
+    /// The top-level type.
+    #[inline]
+    pub fn root(&self) -> &Type {
+        &self.graph[self.root]
+    }
+
+    /// The kind of the top-level type.
+    #[inline]
+    pub fn kind(&self) -> &Kind {
+        &self.root().kind
+    }
+
+    /// Self-contained, indented JSON. Each type is defined at its first use and named afterwards.
+    pub fn to_json_pretty(&self) -> String {
+        print::schema_to_json(&self.graph, self.root, print::Style::Pretty)
+    }
+
+    /// A self-contained IDL file.
+    pub fn to_idl(&self) -> String {
+        print::schema_to_idl(&self.graph, self.root)
+    }
+
+    /// The Parsing Canonical Form. It drops docs, defaults and logical types, so do not store it as the schema.
+    pub fn canonical_form(&self) -> String {
+        print::canonical_form(&self.graph, self.root)
+    }
+
+    /// The CRC-64-AVRO of the canonical form. Java shows it as a signed number.
+    pub fn fingerprint(&self) -> u64 {
+        fingerprint::crc64(self.canonical_form().as_bytes())
+    }
+
+    /// The MD5 of the canonical form.
+    pub fn fingerprint_md5(&self) -> [u8; 16] {
+        md5::Md5::digest(self.canonical_form()).into()
+    }
+
+    /// The SHA-256 of the canonical form.
+    pub fn fingerprint_sha256(&self) -> [u8; 32] {
+        sha2::Sha256::digest(self.canonical_form()).into()
+    }
+}
+
+impl std::str::FromStr for Schema {
+    type Err = Report;
+
+    fn from_str(text: &str) -> Result<Schema, Report> {
+        Schema::parse(text)
+    }
+}
+
+impl PartialEq for Schema {
+    fn eq(&self, other: &Schema) -> bool {
+        (Arc::ptr_eq(&self.graph, &other.graph) && self.root == other.root)
+            || Comparison(&self.graph, &other.graph).same_schema(self.root, other.root)
+    }
+}
+
+impl fmt::Display for Schema {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&print::schema_to_json(&self.graph, self.root, print::Style::Java))
+    }
+}
+
+impl fmt::Debug for Schema {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

@@ -1,0 +1,49 @@
+//! Shows diagnostics in the format that was asked for.
+
+use std::io::Write;
+
+use avrel::Report;
+use avrel::schema::Severity;
+use clap::ValueEnum;
+
+use crate::failure::{Failure, Outcome, note, print};
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+pub enum Format {
+    /// For people
+    #[default]
+    Text,
+    /// One JSON document on standard output
+    Json,
+    /// Annotations for GitHub Actions on standard output
+    Github,
+}
+
+impl Format {
+    /// Fails if the report holds an error.
+    pub fn show(self, report: &Report) -> Outcome {
+        let shown = match self {
+            Format::Text => {
+                show_text(report);
+                Ok(())
+            }
+            Format::Json => print(&report.to_json()),
+            Format::Github => print(&report.to_github()),
+        };
+        if report.has_errors() { Err(Failure::Findings) } else { shown }
+    }
+}
+
+pub fn show_text(report: &Report) {
+    _ = anstream::stderr().write_all(report.to_text(true).as_bytes());
+    if report.has_errors() && report.diagnostics().len() > 1 {
+        let (errors, warnings) = (report.count(Severity::Error), report.count(Severity::Warning));
+        note(&format!("{}, {}", counted(errors, "error"), counted(warnings, "warning")));
+    }
+}
+
+/// "1 file", "2 files".
+pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    let count = count.try_into().unwrap_or(u64::MAX);
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
