@@ -1,0 +1,11 @@
+# shellcheck shell=bash
+# Sourced from the repository's root. Installs the Python peers, and finds the corpus and the Java jars.
+target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
+AVREL_SHARED=$(realpath -e "${AVREL_SHARED:-../shared}")
+AVRO_JARS=${AVRO_JARS:-$(bash "$AVREL_SHARED/tools/avro-jars.sh")}
+if ! cmp -s interop/requirements.txt "$target/venv/requirements.txt"; then
+    python3 -m venv "$target/venv"
+    "$target/venv/bin/pip" install --quiet --disable-pip-version-check -r interop/requirements.txt
+    cp interop/requirements.txt "$target/venv/"
+fi
+export AVREL_SHARED AVRO_JARS PATH=$target/venv/bin:$PATH
