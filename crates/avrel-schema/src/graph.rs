@@ -25,7 +25,7 @@ impl TypeId {
 }
 
 /// The types of one schema or one project.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Graph {
     pub(crate) types: Vec<Type>,
     pub(crate) names: HashMap<String, TypeId>,

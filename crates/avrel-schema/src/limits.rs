@@ -17,3 +17,37 @@ pub const MAX_SYNTAX_ERRORS: usize = 50;
 
 /// How many fields `extends` may copy in one project.
 pub const MAX_INHERITED_FIELDS: usize = 2_000_000;
+
+/// How many steps the plan for one pair of schemas may have.
+pub const MAX_PLAN_STEPS: usize = 5_000_000;
+
+/// The limits on data. They are far above real use, and can be raised.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    /// The size of one record or block, in bytes, before and after decompression.
+    pub max_block_bytes: usize,
+    /// How deeply records, arrays and maps may nest. Each level takes some stack.
+    pub max_depth: u32,
+    /// How many values that take no bytes, such as the nulls of an array, one block or datum may hold.
+    pub max_empty_items: u64,
+}
+
+impl Limits {
+    /// What applies unless something else is asked for.
+    pub const DEFAULT: Limits =
+        Limits { max_block_bytes: 256 << 20, max_depth: 500, max_empty_items: 10_000_000 };
+
+    /// How much stack a thread needs to reach [`max_depth`](Self::max_depth), with room to spare.
+    pub fn stack_bytes(&self) -> usize {
+        (self.max_depth as usize).saturating_mul(4 << 10).max(2 << 20)
+    }
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self::DEFAULT
+    }
+}
+
+/// How many digits a decimal may have when it is turned into text or back, which takes quadratic time.
+pub const MAX_DECIMAL_DIGITS: usize = 10_000;

@@ -11,9 +11,13 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
+//! | `codecs` | The zstandard, bzip2 and xz codecs; null, deflate and snappy are always there |
 //! | `compiler` | Projects of many files, YAML and IDL |
 //! | `cli` (default) | The `avrel` binary, and all of the above |
 
+pub use avrel_codec::container::{Reader, Writer};
+pub use avrel_codec::value::{Record, Value};
+pub use avrel_codec::{self as codec, DatumReader, DatumWriter, Error};
 #[cfg(feature = "compiler")]
 pub use avrel_compiler::{self as compiler, Compiler, Project, compile};
 pub use avrel_schema::{self as schema, Protocol, Report, Schema};

@@ -140,7 +140,8 @@ impl Writer {
         }
     }
 
-    fn raw(&mut self, text: &str) {
+    /// Writes a value that is JSON text already.
+    pub fn raw(&mut self, text: &str) {
         self.separate();
         self.out.push_str(text);
     }

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use avrel::Report;
+use avrel::codec::ErrorKind;
 
 pub type Outcome<T = ()> = Result<T, Failure>;
 
@@ -44,6 +45,15 @@ impl Failure {
 impl From<Report> for Failure {
     fn from(report: Report) -> Failure {
         Failure::Report(report)
+    }
+}
+
+impl From<avrel::Error> for Failure {
+    fn from(error: avrel::Error) -> Failure {
+        match error.kind() {
+            ErrorKind::Io(io::ErrorKind::BrokenPipe) => Failure::ClosedPipe,
+            _ => Failure::Message(error.to_string()),
+        }
     }
 }
 

@@ -1,16 +1,20 @@
 //! The `avrel` command line. Each command parses its flags, calls the library and prints.
 
 mod commands;
+mod data;
 mod failure;
+mod files;
 mod findings;
+mod messages;
 mod sources;
 
 use std::process::ExitCode;
 
+use avrel::schema::Limits;
 use clap::{Parser, Subcommand};
 
-use crate::commands::{build, check, completions, idl, init, schema};
-use crate::failure::Outcome;
+use crate::commands::*;
+use crate::failure::{Failure, Outcome};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -35,13 +39,29 @@ enum Command {
     Idl(idl::Args),
     #[command(subcommand)]
     Schema(schema::Command),
+    Compat(compat::Args),
+    Cat(cat::Args),
+    Convert(convert::Args),
+    Encode(encode::Args),
+    Decode(decode::Args),
+    Info(info::Args),
+    Count(count::Args),
+    Validate(validate::Args),
+    Concat(concat::Args),
+    Repair(repair::Args),
+    Random(random::Args),
     Completions(completions::Args),
 }
 
 fn main() -> ExitCode {
-    match run(Cli::parse().command) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(failure) => failure.report(),
+    let command = Cli::parse().command;
+    // The main thread's stack cannot be sized, and is too small for the highest `--max-depth`.
+    let stack = Limits { max_depth: data::HIGHEST_DEPTH, ..Limits::DEFAULT }.stack_bytes();
+    match std::thread::Builder::new().stack_size(stack).spawn(|| run(command)).map(|thread| thread.join()) {
+        Ok(Ok(Ok(()))) => ExitCode::SUCCESS,
+        Ok(Ok(Err(failure))) => failure.report(),
+        Ok(Err(panic)) => std::panic::resume_unwind(panic),
+        Err(error) => Failure::from(error).report(),
     }
 }
 
@@ -52,6 +72,17 @@ fn run(command: Command) -> Outcome {
         Command::Check(args) => check::run(args),
         Command::Idl(args) => idl::run(args),
         Command::Schema(command) => schema::run(command),
+        Command::Compat(args) => compat::run(args),
+        Command::Cat(args) => cat::run(args),
+        Command::Convert(args) => convert::run(args),
+        Command::Encode(args) => encode::run(args),
+        Command::Decode(args) => decode::run(args),
+        Command::Info(args) => info::run(args),
+        Command::Count(args) => count::run(args),
+        Command::Validate(args) => validate::run(args),
+        Command::Concat(args) => concat::run(args),
+        Command::Repair(args) => repair::run(args),
+        Command::Random(args) => random::run(args),
         Command::Completions(args) => completions::run(args),
     }
 }

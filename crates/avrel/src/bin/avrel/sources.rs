@@ -1,11 +1,13 @@
 //! The arguments that name a project or one schema.
 
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use avrel::codec::container::MAGIC;
 use avrel::compiler::{Config, Contents};
 use avrel::schema::diagnostic::{abridge, closest};
-use avrel::{Compiler, Report, Schema};
+use avrel::schema::limits::MAX_SOURCE_BYTES;
+use avrel::{Compiler, Reader, Report, Schema};
 
 use crate::failure::{Failure, Outcome};
 use crate::findings::show_text;
@@ -63,11 +65,17 @@ impl Include {
         let selected =
             argument.to_str().filter(|_| !argument.exists()).and_then(|text| text.rsplit_once('#'));
         let (path, name) = selected.map_or((argument, None), |(path, name)| (Path::new(path), Some(name)));
-        let compiled = if path == "-" {
-            let text = io::read_to_string(io::stdin()).map_err(|error| Failure::file("read", path, error))?;
-            self.compiler().compile_source(stdin_name, text)?
-        } else {
-            self.compiler().compile_file(path)?
+        let compiled = match peek(path)? {
+            Found::Container(schema) if name.is_none() => return Ok(Contents::Schema(schema)),
+            Found::Container(schema) => {
+                let types: Vec<Schema> =
+                    schema.graph().named_types(&[schema.id()]).iter().map(|&id| schema.at(id)).collect();
+                return select(&types, name.unwrap_or_default(), path).map(Contents::Schema);
+            }
+            Found::Text(text) => self
+                .compiler()
+                .compile_source(if path == "-" { Path::new(stdin_name) } else { path }, text)?,
+            Found::SourceFile => self.compiler().compile_file(path)?,
         };
         show_text(&compiled.warnings);
         match name {
@@ -76,10 +84,39 @@ impl Include {
         }
     }
 
+    pub fn optional(&self, argument: &Option<PathBuf>) -> Outcome<Option<Schema>> {
+        argument.as_deref().map(|argument| self.schema(argument)).transpose()
+    }
+
     /// Compiles an argument that must stand for one schema.
     pub fn schema(&self, argument: &Path) -> Outcome<Schema> {
         only_schema(self.contents(argument, "stdin")?, argument)
     }
+}
+
+enum Found {
+    Container(Schema),
+    /// The content of a pipe, which can be read only once.
+    Text(String),
+    SourceFile,
+}
+
+fn peek(path: &Path) -> Outcome<Found> {
+    if path.is_dir() {
+        return Ok(Found::SourceFile);
+    }
+    let unreadable = |error| Failure::file("read", path, error);
+    let (mut input, mut start) = (crate::files::open(path)?, Vec::new());
+    (&mut input).take(MAGIC.len() as u64).read_to_end(&mut start).map_err(unreadable)?;
+    let whole = start.chain(input);
+    if start == MAGIC {
+        let reader = Reader::new(whole).map_err(|error| error.in_file(path.display()))?;
+        return Ok(Found::Container(reader.schema().clone()));
+    }
+    if path.is_file() {
+        return Ok(Found::SourceFile);
+    }
+    io::read_to_string(whole.take(MAX_SOURCE_BYTES as u64 + 1)).map(Found::Text).map_err(unreadable)
 }
 
 pub fn only_schema(contents: Contents, argument: &Path) -> Outcome<Schema> {

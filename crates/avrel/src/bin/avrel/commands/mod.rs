@@ -1,8 +1,19 @@
 //! One module for each command.
 
 pub mod build;
+pub mod cat;
 pub mod check;
+pub mod compat;
 pub mod completions;
+pub mod concat;
+pub mod convert;
+pub mod count;
+pub mod decode;
+pub mod encode;
 pub mod idl;
+pub mod info;
 pub mod init;
+pub mod random;
+pub mod repair;
 pub mod schema;
+pub mod validate;

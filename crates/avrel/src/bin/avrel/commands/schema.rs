@@ -34,7 +34,7 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct Source {
-    /// A schema in any syntax, FILE#NAME for one type in it, or - for JSON on standard input
+    /// A schema in any syntax or a container file, FILE#NAME for one type in it, or - for JSON on standard input
     file: PathBuf,
     #[command(flatten)]
     include: Include,

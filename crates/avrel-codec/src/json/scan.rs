@@ -1,0 +1,336 @@
+//! Reads JSON tokens on demand, so that the schema can drive and the next key can be predicted.
+
+use std::borrow::Cow;
+
+use avrel_schema::diagnostic::abridge;
+
+use crate::binary::text::{Padded, find_special};
+use crate::{Error, ErrorKind, Result};
+
+/// A position in JSON text. After an error it is at the fault.
+#[derive(Clone)]
+pub(crate) struct Scanner<'a> {
+    /// Always UTF-8.
+    pub rest: &'a [u8],
+}
+
+/// A number as it was written, with its value where that is quick to tell.
+pub(super) struct Number<'a> {
+    pub text: &'a [u8],
+    /// The digits as an integer; meaningless if there are over 19.
+    digits: u64,
+    digit_count: usize,
+    /// How many of the digits follow the point.
+    scale: usize,
+    has_exponent: bool,
+}
+
+impl<'a> Scanner<'a> {
+    pub(crate) fn new(text: &'a str) -> Self {
+        Scanner { rest: text.as_bytes() }
+    }
+
+    /// Skips white space, and returns the next byte, or 0 at the end.
+    #[inline(always)]
+    pub(crate) fn peek(&mut self) -> u8 {
+        loop {
+            match self.rest {
+                [byte, ..] if *byte > b' ' => return *byte,
+                [b' ' | b'\n' | b'\r' | b'\t', rest @ ..] => self.rest = rest,
+                _ => return 0,
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn eat(&mut self, byte: u8) -> bool {
+        self.peek() == byte && {
+            self.rest = &self.rest[1..];
+            true
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn eat_padded(&mut self, text: &Padded) -> bool {
+        text.is_start_of(self.rest) && {
+            self.rest = &self.rest[text.len()..];
+            true
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn eat_word(&mut self, word: &[u8]) -> bool {
+        self.peek();
+        self.rest.strip_prefix(word).map(|rest| self.rest = rest).is_some()
+    }
+
+    /// Moves to the next item or member after `count` of them, or past `close`.
+    #[inline(always)]
+    pub(super) fn has_next(&mut self, close: u8, count: usize) -> Result<bool> {
+        match self.peek() {
+            b',' if count > 0 => self.rest = &self.rest[1..],
+            byte if byte == close => {
+                self.rest = &self.rest[1..];
+                return Ok(false);
+            }
+            _ if count == 0 => {}
+            _ => return Err(self.syntax(if close == b']' { "`,` or `]`" } else { "`,` or `}`" })),
+        }
+        Ok(true)
+    }
+
+    /// Reads a key and its colon.
+    #[inline(always)]
+    pub(super) fn key(&mut self) -> Result<Cow<'a, [u8]>> {
+        if self.peek() != b'"' {
+            return Err(self.syntax("a key in double quotes"));
+        }
+        let key = self.string()?;
+        if self.eat(b':') { Ok(key) } else { Err(self.syntax("`:`")) }
+    }
+
+    /// Reads the string that the next byte opens.
+    #[inline(always)]
+    pub(super) fn string(&mut self) -> Result<Cow<'a, [u8]>> {
+        match self.plain_string() {
+            Some((ahead, len)) => Ok(Cow::Borrowed(&ahead[..len])),
+            None => self.escaped_string().map(Cow::Owned),
+        }
+    }
+
+    /// Reads the string that the next byte opens if it has no escapes. Returns the input from its start, and its length.
+    #[inline(always)]
+    pub(super) fn plain_string(&mut self) -> Option<(&'a [u8], usize)> {
+        let ahead = self.rest.get(1..)?;
+        let len = find_special(ahead);
+        self.rest = ahead[len..].strip_prefix(b"\"")?;
+        Some((ahead, len))
+    }
+
+    #[inline(never)]
+    fn escaped_string(&mut self) -> Result<Vec<u8>> {
+        let mut text = Vec::with_capacity(64);
+        self.unescape_into(&mut text)?;
+        Ok(text)
+    }
+
+    /// Appends the string that the next byte opens.
+    pub(super) fn unescape_into(&mut self, out: &mut Vec<u8>) -> Result<()> {
+        self.rest = &self.rest[1..];
+        loop {
+            let (plain, rest) = self.rest.split_at(find_special(self.rest));
+            out.extend_from_slice(plain);
+            self.rest = rest;
+            let byte = match rest {
+                [b'"', ..] => {
+                    self.rest = &rest[1..];
+                    return Ok(());
+                }
+                [b'\\', b'u', ..] => {
+                    out.extend_from_slice(self.code_point()?.encode_utf8(&mut [0; 4]).as_bytes());
+                    continue;
+                }
+                [b'\\', byte @ (b'"' | b'\\' | b'/'), ..] => *byte,
+                [b'\\', b'n', ..] => b'\n',
+                [b'\\', b'r', ..] => b'\r',
+                [b'\\', b't', ..] => b'\t',
+                [b'\\', b'b', ..] => 8,
+                [b'\\', b'f', ..] => 12,
+                [b'\\', _, ..] => return Err(Error::malformed("this is not a valid escape")),
+                [] | [b'\\'] => {
+                    return Err(Error::new(ErrorKind::Truncated, "the input ends inside a string"));
+                }
+                _ => {
+                    return Err(Error::malformed("a string is not closed, or holds a raw line break or tab"));
+                }
+            };
+            out.push(byte);
+            self.rest = &rest[2..];
+        }
+    }
+
+    fn code_point(&mut self) -> Result<char> {
+        let unit = |escape: &[u8]| {
+            let digits = escape.strip_prefix(b"\\u")?.get(..4)?;
+            digits.iter().try_fold(0, |unit, &digit| Some(unit << 4 | char::from(digit).to_digit(16)? as u16))
+        };
+        let high = unit(self.rest).ok_or_else(|| Error::malformed("`\\u` needs four hex digits"))?;
+        let character =
+            char::decode_utf16([high, unit(&self.rest[6..]).unwrap_or(0)]).next().and_then(Result::ok);
+        let character = character
+            .ok_or_else(|| Error::invalid("this escape is half of a character, which UTF-8 cannot hold"))?;
+        self.rest = &self.rest[6 * character.len_utf16()..];
+        Ok(character)
+    }
+
+    /// Reads a number, if one is next.
+    #[inline(always)]
+    pub(super) fn number(&mut self) -> Option<Number<'a>> {
+        let is_negative = self.peek() == b'-';
+        let (start, mut digits) = (self.rest, 0);
+        let unsigned = &start[usize::from(is_negative)..];
+        let mut rest = take_digits(unsigned, &mut digits);
+        let whole = unsigned.len() - rest.len();
+        if whole == 0 || (unsigned[0] == b'0' && whole > 1) {
+            return None;
+        }
+        let mut scale = 0;
+        if let [b'.', fraction @ ..] = rest {
+            rest = take_digits(fraction, &mut digits);
+            scale = Some(fraction.len() - rest.len()).filter(|&len| len > 0)?;
+        }
+        let has_exponent = matches!(rest, [b'e' | b'E', ..]);
+        if has_exponent {
+            let exponent = &rest[1 + usize::from(matches!(rest, [_, b'+' | b'-', ..]))..];
+            rest = Some(take_digits(exponent, &mut 0)).filter(|rest| rest.len() < exponent.len())?;
+        }
+        self.rest = rest;
+        Some(Number {
+            text: &start[..start.len() - rest.len()],
+            digits,
+            digit_count: whole + scale,
+            scale,
+            has_exponent,
+        })
+    }
+
+    /// Passes over one value.
+    pub(super) fn skip(&mut self, depth_left: u32) -> Result<()> {
+        match self.peek() {
+            b'"' => self.string().map(drop),
+            open @ (b'{' | b'[') => {
+                let (depth_left, mut count) = (depth_left.checked_sub(1).ok_or_else(Error::too_deep)?, 0);
+                self.rest = &self.rest[1..];
+                while self.has_next(if open == b'{' { b'}' } else { b']' }, count)? {
+                    if open == b'{' {
+                        self.key()?;
+                    }
+                    self.skip(depth_left)?;
+                    count += 1;
+                }
+                Ok(())
+            }
+            _ if self.number().is_some()
+                || self.eat_word(b"null")
+                || self.eat_word(b"true")
+                || self.eat_word(b"false") =>
+            {
+                Ok(())
+            }
+            _ => Err(self.syntax("a value")),
+        }
+    }
+
+    /// The first key of the object that is next, without moving.
+    #[inline]
+    pub(super) fn first_key(&self) -> Option<Cow<'a, [u8]>> {
+        let mut ahead = self.clone();
+        (ahead.eat(b'{') && ahead.peek() == b'"').then(|| ahead.string().ok())?
+    }
+
+    /// Whether the object that is next has exactly one member, without moving.
+    pub(super) fn has_one_member(&self, depth_left: u32) -> bool {
+        let mut ahead = self.clone();
+        ahead.eat(b'{') && ahead.key().is_ok() && ahead.skip(depth_left).is_ok() && ahead.eat(b'}')
+    }
+
+    #[cold]
+    pub(crate) fn syntax(&mut self, expected: &str) -> Error {
+        self.peek();
+        let kind = if self.rest.is_empty() { ErrorKind::Truncated } else { ErrorKind::Malformed };
+        Error::new(kind, format!("expected {expected}, found {}", self.found()))
+    }
+
+    /// An error for a value that is not of the expected type, or is no value at all.
+    #[cold]
+    pub(super) fn mismatch(&mut self, expected: &str) -> Error {
+        if matches!(self.peek(), b'{' | b'[') || self.clone().skip(0).is_ok() {
+            return Error::invalid(format!("expected {expected}, found {}", self.found()));
+        }
+        self.syntax(expected)
+    }
+
+    fn found(&self) -> String {
+        let mut ahead = self.clone();
+        let len = match self.rest.first() {
+            None => return "the end of the input".into(),
+            Some(b'{') => return "an object".into(),
+            Some(b'[') => return "an array".into(),
+            Some(b'"') if ahead.string().is_ok() => self.rest.len() - ahead.rest.len(),
+            Some(_) => 1 + self.rest[1..].iter().take_while(|byte| !b",:]} \r\n".contains(byte)).count(),
+        };
+        format!("`{}`", abridge(&String::from_utf8_lossy(&self.rest[..len.min(400)])))
+    }
+}
+
+/// Adds the leading digits to `sum`, and returns the rest.
+#[inline(always)]
+fn take_digits<'a>(mut bytes: &'a [u8], sum: &mut u64) -> &'a [u8] {
+    const POWERS: [u64; 9] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
+    // Eight bytes at a time, so that there is no branch on the number of digits.
+    while let Some(window) = bytes.first_chunk() {
+        let values = u64::from_le_bytes(*window) ^ 0x3030_3030_3030_3030;
+        let others = (values.wrapping_add(0x7676_7676_7676_7676) | values) & 0x8080_8080_8080_8080;
+        let len = others.trailing_zeros() / 8;
+        let digits = values.unbounded_shl(64 - 8 * len);
+        let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+        let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+        *sum =
+            sum.wrapping_mul(POWERS[len as usize]).wrapping_add(fours.wrapping_mul(10_000 << 32 | 1) >> 32);
+        bytes = &bytes[len as usize..];
+        if len < 8 {
+            return bytes;
+        }
+    }
+    while let [digit @ b'0'..=b'9', rest @ ..] = bytes {
+        (*sum, bytes) = (sum.wrapping_mul(10).wrapping_add((digit - b'0').into()), rest);
+    }
+    bytes
+}
+
+impl Number<'_> {
+    #[inline(always)]
+    pub(super) fn is_integer(&self) -> bool {
+        self.scale == 0 && !self.has_exponent
+    }
+
+    /// The value, if it is written as an integer and fits.
+    #[inline(always)]
+    pub(super) fn to_i64(&self) -> Option<i64> {
+        if !self.is_integer() || self.digit_count > 19 {
+            return None;
+        }
+        if self.text[0] == b'-' {
+            0_i64.checked_sub_unsigned(self.digits)
+        } else {
+            self.digits.try_into().ok()
+        }
+    }
+
+    /// The nearest value, unless the number is out of range.
+    #[inline(always)]
+    pub(super) fn to_f64(&self) -> Option<f64> {
+        const POWERS: [f64; 16] =
+            [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+        if self.has_exponent || self.digit_count > 15 {
+            return self.parse().filter(|number: &f64| number.is_finite());
+        }
+        // Both sides are exact, so the one division rounds correctly.
+        let magnitude = self.digits.cast_signed() as f64 / POWERS[self.scale];
+        Some(if self.text[0] == b'-' { -magnitude } else { magnitude })
+    }
+
+    #[inline]
+    pub(super) fn to_f32(&self) -> Option<f32> {
+        // Going through a double would round twice, except where it is so much wider than both sides.
+        if !self.has_exponent && self.digit_count <= 7 {
+            return self.to_f64().map(|number| number as f32);
+        }
+        self.parse().filter(|number: &f32| number.is_finite())
+    }
+
+    #[inline]
+    fn parse<T: std::str::FromStr>(&self) -> Option<T> {
+        std::str::from_utf8(self.text).ok()?.parse().ok()
+    }
+}

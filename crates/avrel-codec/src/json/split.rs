@@ -1,0 +1,265 @@
+//! Cuts a stream of JSON into pieces that hold whole values, so that threads can take one each.
+
+use std::io::Read;
+
+use super::Scanner;
+use crate::{Error, ErrorKind, Result};
+
+const PIECE_BYTES: usize = 512 << 10;
+
+/// A line, from 1, and how many characters of it came before.
+pub(crate) type Position = (u64, usize);
+
+/// Some whole values.
+#[derive(Default)]
+pub(crate) struct Piece {
+    text: Vec<u8>,
+    start: Position,
+    layout: Layout,
+    is_last: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Layout {
+    #[default]
+    Unknown,
+    /// Values one after another, on any number of lines each.
+    Sequence,
+    /// The start of one array of values.
+    ArrayStart,
+    /// More of that array, from a comma on.
+    ArrayRest,
+}
+
+pub(crate) struct Splitter<R> {
+    input: R,
+    /// Its first `filled` bytes are input that has not been handed out.
+    buffer: Vec<u8>,
+    filled: usize,
+    position: Position,
+    layout: Layout,
+    /// Whether a leading `[` opens a list of the values, rather than the first of them.
+    unwraps_array: bool,
+    max_bytes: usize,
+    is_done: bool,
+}
+
+impl<R: Read> Splitter<R> {
+    pub(crate) fn new(input: R, unwraps_array: bool, max_bytes: usize) -> Self {
+        let (buffer, layout) = (Vec::new(), Layout::Unknown);
+        Splitter {
+            input,
+            buffer,
+            filled: 0,
+            position: (1, 0),
+            layout,
+            unwraps_array,
+            max_bytes,
+            is_done: false,
+        }
+    }
+
+    /// Fills `piece`, unless the input has ended. It returns as soon as it has a value, so a slow pipe is not held up.
+    pub(crate) fn next(&mut self, piece: &mut Piece) -> Result<bool> {
+        if self.is_done {
+            return Ok(false);
+        }
+        let mut structure = Structure::default();
+        let end = loop {
+            self.is_done = self.read()? == 0;
+            self.find_layout();
+            if self.is_done {
+                break self.filled;
+            }
+            if let Some(end) = self.cut(&mut structure) {
+                break end;
+            }
+            if self.filled > self.max_bytes {
+                return Err(Error::too_large("a JSON value", self.max_bytes)
+                    .at_line(self.position.0, self.position.1 + 1));
+            }
+        };
+        std::mem::swap(&mut piece.text, &mut self.buffer);
+        self.filled -= end;
+        self.buffer.resize(self.buffer.len().max(self.filled), 0);
+        self.buffer[..self.filled].copy_from_slice(&piece.text[end..end + self.filled]);
+        piece.text.truncate(end);
+        (piece.start, piece.layout, piece.is_last) = (self.position, self.layout, self.is_done);
+        self.position = advance(self.position, &piece.text);
+        if self.layout == Layout::ArrayStart {
+            self.layout = Layout::ArrayRest;
+        }
+        Ok(true)
+    }
+
+    fn read(&mut self) -> Result<usize> {
+        // Starting small keeps a tiny input from paying for a large buffer.
+        let step = if self.position == (1, 0) {
+            (4 * self.filled).clamp(16 << 10, PIECE_BYTES)
+        } else {
+            PIECE_BYTES
+        };
+        if self.buffer.len() < self.filled + step {
+            self.buffer.resize(self.filled + step, 0);
+        }
+        loop {
+            match self.input.read(&mut self.buffer[self.filled..self.filled + step]) {
+                Err(error) if error.kind() == std::io::ErrorKind::Interrupted => {}
+                read => return Ok(read.inspect(|len| self.filled += len)?),
+            }
+        }
+    }
+
+    fn find_layout(&mut self) {
+        const MARK: &[u8] = "\u{feff}".as_bytes();
+        let text = &mut self.buffer[..self.filled];
+        if self.layout != Layout::Unknown || (MARK.starts_with(text) && text.len() < MARK.len()) {
+            return;
+        }
+        if text.starts_with(MARK) {
+            text.copy_within(MARK.len().., 0);
+            self.filled -= MARK.len();
+        }
+        self.layout = match self.buffer[..self.filled].trim_ascii_start().first() {
+            None => Layout::Unknown,
+            Some(b'[') if self.unwraps_array => Layout::ArrayStart,
+            Some(_) => Layout::Sequence,
+        };
+    }
+
+    /// The end of the last whole value in the buffer.
+    fn cut(&self, structure: &mut Structure) -> Option<usize> {
+        let text = &self.buffer[..self.filled];
+        match self.layout {
+            Layout::Unknown => None,
+            Layout::Sequence => {
+                let gap = last_gap(text, structure.scanned);
+                if let Some(gap) = gap {
+                    *structure = Structure { scanned: gap, ..Structure::default() };
+                }
+                structure.last_end(text, None).or(gap)
+            }
+            Layout::ArrayStart => structure.last_end(text, Some(1)),
+            Layout::ArrayRest => structure.last_end(text, Some(0)),
+        }
+    }
+}
+
+/// Finds the last line break from `start` on that lies between two top-level values, without reading the rest.
+///
+/// No string holds a raw line break, and inside brackets a comma or colon separates any two values.
+fn last_gap(text: &[u8], start: usize) -> Option<usize> {
+    let mut end = text.len();
+    while let Some(at) = memchr::memrchr(b'\n', text.get(start..end)?) {
+        let (before, after) = (text[..start + at].trim_ascii_end(), text[start + at..].trim_ascii_start());
+        if !b",:[{".contains(before.last()?) && after.first().is_some_and(|next| !b",:]}".contains(next)) {
+            return Some(start + at + 1);
+        }
+        end = before.len();
+    }
+    None
+}
+
+/// Follows brackets and strings.
+#[derive(Default)]
+struct Structure {
+    scanned: usize,
+    depth: i64,
+    is_in_string: bool,
+}
+
+impl Structure {
+    /// The last comma at `comma_depth`; or with none, the last point between top-level values.
+    fn last_end(&mut self, text: &[u8], comma_depth: Option<i64>) -> Option<usize> {
+        let mut end = None;
+        while let Some(&byte) = text.get(self.scanned) {
+            if self.is_in_string {
+                self.scanned += crate::binary::text::find_special(&text[self.scanned..]);
+                let Some(&byte) = text.get(self.scanned) else { break };
+                self.is_in_string = byte == b'\\';
+                self.scanned += 1 + usize::from(self.is_in_string);
+                continue;
+            }
+            match byte {
+                b'"' => self.is_in_string = true,
+                b'{' | b'[' => self.depth += 1,
+                b'}' | b']' => self.depth -= 1,
+                b',' if Some(self.depth) == comma_depth && self.scanned > 0 => end = Some(self.scanned),
+                _ => {}
+            }
+            self.scanned += 1;
+            if comma_depth.is_none() && self.depth <= 0 && matches!(byte, b'}' | b']' | b' ' | b'\n') {
+                end = Some(self.scanned);
+            }
+        }
+        end
+    }
+}
+
+impl Piece {
+    /// Calls `read` at the start of each value. Errors get their line.
+    pub(crate) fn for_each(&self, mut read: impl FnMut(&mut Scanner) -> Result<()>) -> Result<()> {
+        if let Err(error) = simdutf8::compat::from_utf8(&self.text) {
+            let not_text = Error::malformed("the text is not UTF-8; save the file as UTF-8");
+            return Err(place(not_text, &self.text, error.valid_up_to(), self.start));
+        }
+        let mut input = Scanner { rest: &self.text };
+        let result = match self.layout {
+            Layout::Unknown | Layout::Sequence => sequence(&mut input, &mut read),
+            Layout::ArrayStart | Layout::ArrayRest => self.items(&mut input, &mut read),
+        };
+        result.map_err(|error| match error.kind() {
+            ErrorKind::Io(_) => error,
+            kind => {
+                // Where a value is cut short, its last character is the place, not the next value's first.
+                let at = self.text.len() - input.rest.len();
+                let at =
+                    if kind == ErrorKind::Truncated { at.min(self.text.trim_ascii_end().len()) } else { at };
+                place(error, &self.text, at, self.start)
+            }
+        })
+    }
+
+    fn items(&self, input: &mut Scanner, read: &mut impl FnMut(&mut Scanner) -> Result<()>) -> Result<()> {
+        if self.layout == Layout::ArrayStart && input.eat(b'[') && input.peek() != b']' {
+            read(input)?;
+        }
+        while input.eat(b',') {
+            read(input)?;
+        }
+        let is_closed = input.eat(b']');
+        input.peek();
+        match (is_closed, input.rest.is_empty()) {
+            (true, false) => Err(input.syntax("the end of the input after the array")),
+            (false, is_at_end) if self.is_last || !is_at_end => Err(input.syntax("`,` or `]`")),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn sequence(input: &mut Scanner, read: &mut impl FnMut(&mut Scanner) -> Result<()>) -> Result<()> {
+    while input.peek() != 0 || !input.rest.is_empty() {
+        let is_word = !matches!(input.peek(), b'{' | b'[' | b'"');
+        read(input)?;
+        // Otherwise `1-2` would be two numbers.
+        if is_word && input.rest.first().is_some_and(|next| !next.is_ascii_whitespace()) {
+            return Err(input.syntax("a space or a new line after the value"));
+        }
+    }
+    Ok(())
+}
+
+fn advance((line, column): Position, text: &[u8]) -> Position {
+    let characters = |text: &[u8]| text.iter().filter(|byte| byte.cast_signed() >= -0x40).count();
+    match memchr::memrchr(b'\n', text) {
+        Some(last) => (line + memchr::memchr_iter(b'\n', text).count() as u64, characters(&text[last + 1..])),
+        None => (line, column + characters(text)),
+    }
+}
+
+/// Gives an error the line and column of `offset` in a text that begins at `start`.
+#[cold]
+pub(super) fn place(error: Error, text: &[u8], offset: usize, start: Position) -> Error {
+    let (line, column) = advance(start, &text[..offset]);
+    error.at_line(line, column + 1)
+}

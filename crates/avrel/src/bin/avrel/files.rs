@@ -1,0 +1,199 @@
+//! Opens the inputs and outputs of commands on data.
+
+use std::fs::{self, File};
+use std::io::{self, IsTerminal, Read, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use avrel::Reader;
+use avrel::codec::AtomicFile;
+use clap::ValueEnum;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::data::LimitArgs;
+use crate::failure::{Failure, Outcome, note};
+
+pub type Input = Box<dyn Read + Send>;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum FileFormat {
+    /// An Avro container file
+    Avro,
+    /// One JSON value a line
+    Jsonl,
+    /// One JSON array
+    Json,
+}
+
+impl FileFormat {
+    pub fn of(path: &Path) -> Option<FileFormat> {
+        match path.extension()?.to_str()? {
+            extension if extension.eq_ignore_ascii_case("ndjson") => Some(FileFormat::Jsonl),
+            extension => FileFormat::from_str(extension, true).ok(),
+        }
+    }
+
+    /// The format that `flag` or else the extension gives. Standard input and output have `default`.
+    pub fn choose(
+        given: Option<FileFormat>,
+        path: &Path,
+        default: FileFormat,
+        flag: &str,
+    ) -> Outcome<FileFormat> {
+        given.or(FileFormat::of(path)).or((path == "-").then_some(default)).ok_or_else(|| {
+            Failure::Usage(format!(
+                "cannot tell the format of {} from its extension; name it with {flag}",
+                path.display()
+            ))
+        })
+    }
+}
+
+/// What messages call an input.
+pub fn name(path: &Path) -> String {
+    if path == "-" { "standard input".into() } else { path.display().to_string() }
+}
+
+pub fn open(path: &Path) -> Outcome<Input> {
+    if path == "-" {
+        return Ok(Box::new(io::stdin()));
+    }
+    Ok(Box::new(File::open(path).map_err(|error| Failure::file("read", path, error))?))
+}
+
+/// Opens an input that may take long. Progress shows on a terminal, unless the results are going there too.
+pub fn open_with_progress(path: &Path, prints_records: bool) -> Outcome<Input> {
+    let input = open(path)?;
+    if !io::stderr().is_terminal() || (prints_records && io::stdout().is_terminal()) {
+        return Ok(input);
+    }
+    let len = fs::metadata(path).ok().filter(fs::Metadata::is_file).map(|metadata| metadata.len());
+    Ok(Box::new(Progress { input, name: name(path), len, read: 0, started: Instant::now(), bar: None }))
+}
+
+struct Progress {
+    input: Input,
+    name: String,
+    len: Option<u64>,
+    read: u64,
+    started: Instant,
+    bar: Option<ProgressBar>,
+}
+
+impl Read for Progress {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.input.read(buffer)?;
+        self.read += read as u64;
+        if self.started.elapsed() > Duration::from_millis(500) {
+            let bar = self.bar.get_or_insert_with(|| {
+                let (bar, template) = match self.len {
+                    Some(len) => {
+                        (ProgressBar::new(len), "{msg} {wide_bar} {bytes}/{total_bytes}, {eta} left")
+                    }
+                    None => (ProgressBar::no_length(), "{msg} {bytes}"),
+                };
+                let style =
+                    ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+                bar.with_style(style).with_message(self.name.clone()).with_finish(ProgressFinish::AndClear)
+            });
+            bar.set_position(self.read);
+        }
+        Ok(read)
+    }
+}
+
+pub fn open_container(path: &Path, limits: &LimitArgs, prints_records: bool) -> Outcome<Reader<Input>> {
+    Ok(Reader::with_limits(open_with_progress(path, prints_records)?, limits.get())
+        .map_err(|error| error.in_file(name(path)))?)
+}
+
+#[derive(clap::Args)]
+pub struct Files {
+    /// Container files, folders of .avro files, or - for standard input
+    #[arg(value_name = "FILE", required = true)]
+    paths: Vec<PathBuf>,
+    /// Pass over files of no bytes, rather than fail
+    #[arg(long)]
+    skip_empty: bool,
+}
+
+impl Files {
+    /// A folder stands for the `.avro` files at any depth in it, in order of name, as engines write them.
+    pub fn list(&self) -> Outcome<Vec<PathBuf>> {
+        let mut files = Vec::new();
+        for path in &self.paths {
+            let before = files.len();
+            if path.is_dir() {
+                find_containers(path, &mut files)?
+            } else {
+                files.push(path.clone())
+            }
+            if files.len() == before {
+                return Err(Failure::Message(format!("there are no .avro files in {}", path.display())));
+            }
+        }
+        files.retain(|path| {
+            let is_skipped =
+                self.skip_empty && fs::metadata(path).is_ok_and(|it| it.is_file() && it.len() == 0);
+            if is_skipped {
+                note(&format!("Skipped {}, which is empty", path.display()));
+            }
+            !is_skipped
+        });
+        Ok(files)
+    }
+}
+
+/// Names that start with `.` or `_` are what engines call their unfinished and auxiliary files.
+fn find_containers(folder: &Path, files: &mut Vec<PathBuf>) -> Outcome {
+    let entries = fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<_>>>);
+    let mut entries = entries.map_err(|error| Failure::file("read", folder, error))?;
+    entries.sort_by_key(fs::DirEntry::file_name);
+    for entry in entries.iter().filter(|entry| !entry.file_name().to_string_lossy().starts_with(['.', '_'])) {
+        if entry.file_type()?.is_dir() {
+            find_containers(&entry.path(), files)?;
+        } else if FileFormat::of(&entry.path()) == Some(FileFormat::Avro) {
+            files.push(entry.path());
+        }
+    }
+    Ok(())
+}
+
+/// Standard output, or a file that appears only when it is committed.
+pub struct Output {
+    file: Option<AtomicFile>,
+    path: PathBuf,
+}
+
+impl Output {
+    pub fn create(path: &Path) -> Outcome<Output> {
+        let file = (path != "-").then(|| AtomicFile::create(path)).transpose();
+        Ok(Output { file: file.map_err(|error| Failure::file("write", path, error))?, path: path.to_owned() })
+    }
+
+    pub fn of(file: AtomicFile, path: &Path) -> Output {
+        Output { file: Some(file), path: path.to_owned() }
+    }
+
+    pub fn commit(self) -> Outcome {
+        self.file
+            .map_or(Ok(()), AtomicFile::commit)
+            .map_err(|error| Failure::file("write", &self.path, error))
+    }
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let named = |error: io::Error| {
+            io::Error::new(error.kind(), format!("cannot write {}: {error}", self.path.display()))
+        };
+        match &mut self.file {
+            Some(file) => file.write(bytes).map_err(named),
+            None => io::stdout().write(bytes),
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.as_mut().map_or_else(|| io::stdout().flush(), AtomicFile::flush)
+    }
+}
