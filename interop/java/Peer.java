@@ -1,14 +1,27 @@
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.BufferedReader;
+import java.io.ByteArrayOutputStream;
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
+import java.util.HexFormat;
 import java.util.Map;
 import org.apache.avro.Protocol;
 import org.apache.avro.Schema;
 import org.apache.avro.SchemaNormalization;
+import org.apache.avro.file.CodecFactory;
+import org.apache.avro.file.DataFileReader;
+import org.apache.avro.file.DataFileWriter;
+import org.apache.avro.generic.GenericData;
+import org.apache.avro.generic.GenericDatumReader;
+import org.apache.avro.generic.GenericDatumWriter;
+import org.apache.avro.io.Encoder;
+import org.apache.avro.io.EncoderFactory;
+import org.apache.avro.message.BinaryMessageDecoder;
+import org.apache.avro.message.BinaryMessageEncoder;
 
 /** Answers one JSON request a line with Avro for Java, so that all tests share one JVM. */
 public final class Peer {
@@ -35,7 +48,44 @@ public final class Peer {
       case "print" -> new Schema.Parser().parse(argument).toString();
       case "printProtocol" -> Protocol.parse(argument).toString();
       case "fingerprint" -> SchemaNormalization.parsingFingerprint64(new Schema.Parser().parse(argument));
+      case "copy" -> copy(argument, request.get(2).asText(), request.get(3).asText());
+      case "toJson" -> toJson(argument);
+      case "singleObject" -> singleObject(argument, request.get(2).asText());
       default -> throw new IllegalArgumentException("unknown request " + request.get(0));
     };
+  }
+
+  /** Decodes every record of a file, and encodes it again into another. */
+  private static int copy(String from, String to, String codec) throws IOException {
+    int count = 0;
+    try (DataFileReader<Object> in = new DataFileReader<>(new File(from), new GenericDatumReader<>());
+        DataFileWriter<Object> out = new DataFileWriter<>(new GenericDatumWriter<>())) {
+      out.setCodec(CodecFactory.fromString(codec)).create(in.getSchema(), new File(to));
+      for (; in.hasNext(); count++) {
+        out.append(in.next());
+      }
+    }
+    return count;
+  }
+
+  /** The records of a file in the specification's JSON encoding. */
+  private static String toJson(String path) throws IOException {
+    ByteArrayOutputStream text = new ByteArrayOutputStream();
+    try (DataFileReader<Object> in = new DataFileReader<>(new File(path), new GenericDatumReader<>())) {
+      Encoder encoder = EncoderFactory.get().jsonEncoder(in.getSchema(), text);
+      GenericDatumWriter<Object> writer = new GenericDatumWriter<>(in.getSchema());
+      for (Object record : in) {
+        writer.write(record, encoder);
+      }
+      encoder.flush();
+    }
+    return text.toString(StandardCharsets.UTF_8);
+  }
+
+  /** Decodes a single-object message, and encodes it again. */
+  private static String singleObject(String text, String hex) throws IOException {
+    Schema schema = new Schema.Parser().parse(text);
+    Object value = new BinaryMessageDecoder<>(GenericData.get(), schema).decode(HexFormat.of().parseHex(hex));
+    return HexFormat.of().formatHex(new BinaryMessageEncoder<>(GenericData.get(), schema).encode(value).array());
   }
 }

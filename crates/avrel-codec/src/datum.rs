@@ -7,6 +7,7 @@ use avrel_schema::{Limits, Plan, Schema};
 use serde::{Deserialize, Serialize};
 
 use crate::binary::{self, Check, Decoder, Encoder, Rewrite, walk};
+use crate::serde::SerdePlan;
 use crate::value::{self, Value, View};
 use crate::{Decode, Encode, Error, ErrorKind, Result, Typed};
 
@@ -22,7 +23,7 @@ use crate::{Decode, Encode, Error, ErrorKind, Result, Typed};
 /// ```
 #[derive(Clone, Debug)]
 pub struct DatumReader {
-    plan: Arc<Plan>,
+    pub(crate) plan: Arc<SerdePlan>,
     limits: Limits,
 }
 
@@ -34,7 +35,7 @@ impl DatumReader {
 
     /// Gives values of the reader's schema. If the two are not compatible, only the datums that show it fail.
     pub fn resolving(writer: &Schema, reader: &Schema) -> DatumReader {
-        DatumReader { plan: Arc::new(Plan::new(writer, reader)), limits: Limits::DEFAULT }
+        DatumReader { plan: Arc::new(SerdePlan::new(Plan::new(writer, reader))), limits: Limits::DEFAULT }
     }
 
     /// Replaces the default limits.
@@ -68,7 +69,7 @@ impl DatumReader {
     /// The datum as a serde type, which may borrow from `bytes`.
     #[inline]
     pub fn deserialize<'a, T: Deserialize<'a>>(&'a self, bytes: &'a [u8]) -> Result<T> {
-        self.whole(bytes, |input| crate::serde::deserialize(&self.plan, input))
+        self.whole(bytes, |input| self.plan.deserialize(input))
     }
 
     /// The datum as a generated type, whose schema must be the reader's.
@@ -107,14 +108,14 @@ impl DatumReader {
     /// Checks the next datum of a longer input, and moves past it.
     #[inline]
     pub fn check<'a>(&'a self, input: &mut Decoder<'a>) -> Result<()> {
-        walk::any_value(&self.plan, self.plan.root(), input, &mut Check)
+        walk::datum(&self.plan, input, &mut Check)
     }
 
     #[inline]
     pub(crate) fn rewrite<'a>(&'a self, input: &mut Decoder<'a>, out: &mut Encoder) -> Result<()> {
         let start = out.checkpoint();
         let mut sink = Rewrite::new(out, self.limits.max_block_bytes);
-        walk::any_value(&self.plan, self.plan.root(), input, &mut sink).inspect_err(|_| out.roll_back(start))
+        walk::datum(&self.plan, input, &mut sink).inspect_err(|_| out.roll_back(start))
     }
 
     /// Runs `read` on a datum that must fill `bytes`.

@@ -153,9 +153,10 @@ impl Generator {
     }
 
     fn fixed(&mut self, enclosing: &str) -> Generated {
+        let smallest = usize::from(self.flavour == Flavour::Portable);
         let (schema, default) = self.pick(&[
             (fixed("", 2), Some(json!("a\u{ff}"))),
-            (fixed("", 0), Some(json!(""))),
+            (fixed("", smallest), Some(json!("z".repeat(smallest)))),
             (with(fixed("", 16), "logicalType", "uuid"), None),
             (with(fixed("", 12), "logicalType", "duration"), None),
             (with(with(with(fixed("", 9), "logicalType", "decimal"), "precision", 20), "scale", 3), None),
@@ -232,13 +233,9 @@ impl Generator {
         } else {
             &["x-y"]
         };
-        let value = self.pick(&[
-            json!("1"),
-            json!(1e21),
-            json!(null),
-            json!({"k": [1, [], {}, -0.5]}),
-            json!(u64::MAX),
-        ]);
+        let values = [json!("1"), json!(1e21), json!({"k": [1, [], {}, -0.5]}), json!(null), json!(u64::MAX)];
+        // Java's fast reader fails on an array that has one of the last two as an attribute.
+        let value = self.pick(&values[..if self.flavour == Flavour::Awkward { 5 } else { 3 }]);
         with(object, self.pick(keys), value)
     }
 }

@@ -150,7 +150,7 @@ impl<'a> Decoder<'a> {
     }
 
     /// Runs `read` on other bytes, under the same limits. After an error the position is still that of the fault.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn detour<T>(
         &mut self,
         bytes: &'a [u8],

@@ -199,6 +199,16 @@ pub(crate) struct Checkpoint {
     depth_left: u32,
 }
 
+/// For each position of a number's highest bit, its length and the bits that say "more follows".
+static BY_TOP_BIT: [(usize, u64); 56] = {
+    let (mut table, mut bit) = ([(0, 0); 56], 0);
+    while bit < 56 {
+        table[bit] = (bit / 7 + 1, 0x0080_8080_8080_8080 >> (56 - 8 * (bit / 7)));
+        bit += 1;
+    }
+    table
+};
+
 /// Stores eight bytes and keeps those that are needed, with no branch on the length.
 #[inline(always)]
 pub(crate) fn write_long(out: &mut Vec<u8>, value: i64) {
@@ -209,9 +219,9 @@ pub(crate) fn write_long(out: &mut Vec<u8>, value: i64) {
     let halves = (raw & 0x0fff_ffff) | ((raw >> 28) << 32);
     let fourteens = (halves & 0x0000_3fff_0000_3fff) | ((halves & 0x0fff_c000_0fff_c000) << 2);
     let sevens = fourteens + (fourteens & 0x3f80_3f80_3f80_3f80);
-    let last = (sevens | 1).ilog2() / 8;
-    let end = out.len() + last as usize + 1;
-    out.extend_from_slice(&(sevens | (0x0080_8080_8080_8080 >> (56 - 8 * last))).to_le_bytes());
+    let (len, continuations) = BY_TOP_BIT[(raw | 1).ilog2() as usize];
+    let end = out.len() + len;
+    out.extend_from_slice(&(sevens | continuations).to_le_bytes());
     out.truncate(end);
 }
 

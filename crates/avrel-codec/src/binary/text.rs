@@ -78,6 +78,36 @@ pub(crate) fn append_leading(out: &mut Vec<u8>, ahead: &[u8], len: usize) {
     }
 }
 
+/// Appends the digits of an integer. Formatting it in a buffer and copying that costs twice as much.
+#[inline(always)]
+pub(crate) fn append_integer(out: &mut Vec<u8>, number: i64) {
+    const EIGHT: u64 = 100_000_000;
+    let mut append = |digits: u64, is_first: bool| {
+        let zeros = if is_first { (digits.trailing_zeros() / 8).min(7) } else { 0 };
+        let end = out.len() + 8 - zeros as usize;
+        out.extend_from_slice(&((digits | 0x3030_3030_3030_3030) >> (8 * zeros)).to_le_bytes());
+        out.truncate(end);
+    };
+    match u64::try_from(number) {
+        Ok(number) if number < EIGHT => append(eight_digits(number), true),
+        Ok(number) if number < EIGHT * EIGHT => {
+            append(eight_digits(number / EIGHT), true);
+            append(eight_digits(number % EIGHT), false);
+        }
+        _ => out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes()),
+    }
+}
+
+/// One digit in each byte, the most significant in the lowest. Each step halves every lane by a multiplication.
+#[inline(always)]
+fn eight_digits(number: u64) -> u64 {
+    let fours = (number / 10_000) | ((number % 10_000) << 32);
+    let hundreds = ((fours * 10_486) >> 20) & 0x0000_007f_0000_007f;
+    let twos = hundreds | ((fours - 100 * hundreds) << 16);
+    let tens = ((twos * 103) >> 10) & 0x000f_000f_000f_000f;
+    tens | ((twos - 10 * tens) << 8)
+}
+
 /// A short text that is padded, so that it can be copied and compared in one go.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Padded {

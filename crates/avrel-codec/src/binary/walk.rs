@@ -147,6 +147,17 @@ fn wrapped_value<'a, S: Sink<'a>>(
     Ok(())
 }
 
+/// Reads a whole datum, which is nearly always a record.
+#[inline(always)]
+pub(crate) fn datum<'a, S: Sink<'a>>(plan: &'a Plan, input: &mut Decoder<'a>, sink: &mut S) -> Result<()> {
+    match plan.root() {
+        step @ Step { action: Action::Record(index), branch: None, .. } => {
+            record(plan, step, &plan.records()[*index], input, sink)
+        }
+        step => any_value(plan, step, input, sink),
+    }
+}
+
 /// Like `value`, for the paths on which one more copy of its code would not pay.
 #[inline(never)]
 pub(crate) fn any_value<'a, S: Sink<'a>>(
@@ -217,6 +228,28 @@ fn record<'a, S: Sink<'a>>(
     input: &mut Decoder<'a>,
     sink: &mut S,
 ) -> Result<()> {
+    if !record.is_in_order || step.is_empty {
+        return rearranged_record(plan, step, record, input, sink);
+    }
+    input.nested(|input| {
+        let mark = sink.open(Shape::Record);
+        for field in &record.fields {
+            sink.field(field);
+            value(plan, &field.step, input, sink)
+                .map_err(|error| in_field(error, plan, step, field, S::IS_SKIPPING))?;
+        }
+        sink.close(Shape::Record, mark, 0, step)
+    })
+}
+
+#[inline(never)]
+fn rearranged_record<'a, S: Sink<'a>>(
+    plan: &'a Plan,
+    step: &Step,
+    record: &'a RecordPlan,
+    input: &mut Decoder<'a>,
+    sink: &mut S,
+) -> Result<()> {
     let mut fields = Fields::new(step, record, input)?;
     input.nested(|input| {
         let mark = sink.open(Shape::Record);
@@ -224,7 +257,7 @@ fn record<'a, S: Sink<'a>>(
             sink.field(field);
             match elsewhere {
                 None => value(plan, &field.step, input, sink),
-                Some(bytes) => input.detour(bytes, |input| any_value(plan, &field.step, input, sink)),
+                Some(bytes) => input.detour(bytes, |input| value(plan, &field.step, input, sink)),
             }
             .map_err(|error| in_field(error, plan, step, field, S::IS_SKIPPING))?;
         }
@@ -254,17 +287,30 @@ impl<'a, 's> Fields<'a, 's> {
 
     #[inline(always)]
     pub(crate) fn next(&mut self, plan: &'a Plan, input: &mut Decoder<'a>) -> Result<Option<Located<'a>>> {
-        for field in self.steps.by_ref() {
-            if let Source::Next = field.source {
-                return Ok(Some((field, None)));
-            }
+        match self.steps.next() {
+            None => Ok(None),
+            Some(field) if matches!(field.source, Source::Next) => Ok(Some((field, None))),
+            Some(field @ FieldStep { source: Source::Default(bytes), .. }) => Ok(Some((field, Some(bytes)))),
+            Some(field) => self.next_from(field, plan, input),
+        }
+    }
+
+    #[inline(never)]
+    fn next_from(
+        &mut self,
+        first: &'a FieldStep,
+        plan: &'a Plan,
+        input: &mut Decoder<'a>,
+    ) -> Result<Option<Located<'a>>> {
+        for field in std::iter::once(first).chain(self.steps.by_ref()) {
             match &field.source {
+                Source::Next => return Ok(Some((field, None))),
                 Source::Default(bytes) => return Ok(Some((field, Some(bytes)))),
                 Source::Marked(mark) => return Ok(Some((field, Some(self.marks[*mark])))),
                 Source::Mark => self.marks.push(input.rest),
-                Source::Next | Source::Drop => {}
+                Source::Drop => {}
             }
-            any_value(plan, &field.step, input, &mut Skip)
+            value(plan, &field.step, input, &mut Skip)
                 .map_err(|error| in_field(error, plan, self.record, field, true))?;
         }
         Ok(None)

@@ -111,7 +111,7 @@ impl<R: Read> Reader<R> {
 
     /// The records as a serde type. The first error is the last item.
     pub fn deserialize<T: DeserializeOwned>(self) -> impl Iterator<Item = Result<T>> {
-        self.each(|datums, input, _| crate::serde::deserialize(datums.plan(), input))
+        self.each(|datums, input, _| datums.plan.deserialize(input))
     }
 
     /// The records as a generated type, whatever version of its schema wrote them. The first error is the last item.

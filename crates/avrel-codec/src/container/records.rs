@@ -146,14 +146,17 @@ impl<'a> Block<'a> {
     /// The next record as a borrowed value. This is the fastest way to read without generated code.
     #[inline]
     pub fn next_value(&mut self) -> Result<Option<ValueRef<'_>>> {
-        let (plan, tape) = (self.reader.plan(), &mut self.tape);
-        self.records.next(|input| tape.read(plan, input))
+        let plan = self.reader.plan();
+        match self.records.next(|input| self.tape.read(plan, input))? {
+            Some(()) => Ok(Some(self.tape.value(plan.reader()))),
+            None => Ok(None),
+        }
     }
 
     /// The next record as a serde type.
     #[inline]
     pub fn deserialize<T: Deserialize<'a>>(&mut self) -> Result<Option<T>> {
-        self.records.next(|input| crate::serde::deserialize(self.reader.plan(), input))
+        self.records.next(|input| self.reader.plan.deserialize(input))
     }
 
     /// The remaining records as a generated type, whose schema must be the reader's.

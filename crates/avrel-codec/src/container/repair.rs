@@ -74,7 +74,9 @@ pub fn repair(damaged: impl Read + Seek, mut out: impl Write, limits: Limits) ->
             }
             blocks.seek(resume)?;
         }
-        let records = (declared_end == resume && declared_records <= limits.max_block_bytes as u64)
+        let records = (resume.abs_diff(declared_end) < 16
+            && declared_records > 0
+            && declared_records <= limits.max_block_bytes as u64)
             .then_some(declared_records);
         repaired.losses.push(Loss { bytes: start..resume, records, reason: error.message().to_owned() });
     }

@@ -13,6 +13,7 @@
 //! ```
 
 mod nodes;
+mod number;
 mod pretty;
 mod read;
 mod read_union;

@@ -9,7 +9,7 @@ use base64::engine::DecodePaddingMode;
 use base64::engine::general_purpose::{GeneralPurpose, GeneralPurposeConfig};
 
 use super::nodes::{Form, Node, Nodes, RecordNode};
-use super::scan::Number;
+use super::number::Number;
 use super::split::{Piece, Splitter, place};
 use super::{Encoding, Scanner};
 use crate::binary::{Encoder, OpenRecord, write_absent};
@@ -188,7 +188,15 @@ impl Reading<'_> {
         let (start, mut count) = (out.begin_count(), 0);
         while input.has_next(b']', count)? {
             self.value(item, input, out).map_err(|error| error.in_item(count))?;
-            count += 1;
+            count += 1 + match item.form {
+                Form::Long => more_numbers(input, |number| number.to_i64().map(|it| out.long(it))),
+                Form::Int => {
+                    more_numbers(input, |number| number.to_i64()?.try_into().ok().map(|it| out.int(it)))
+                }
+                Form::Double => more_numbers(input, |number| number.to_f64().map(|it| out.double(it))),
+                Form::Float => more_numbers(input, |number| number.to_f32().map(|it| out.float(it))),
+                _ => 0,
+            };
         }
         out.end_items(start, count);
         out.leave();
@@ -400,6 +408,22 @@ impl Reading<'_> {
     pub(super) fn mismatch(&self, node: &Node, input: &mut Scanner) -> Error {
         input.mismatch(&format!("`{}`", self.graph.describe(node.ty)))
     }
+}
+
+/// Writes the following items of an array while they are ordinary numbers, and returns how many.
+#[inline(never)]
+fn more_numbers(input: &mut Scanner, mut write: impl FnMut(Number) -> Option<()>) -> usize {
+    let (mut rest, mut count) = (input.rest, 0);
+    while let [b',', b' ', after @ ..] | [b',', after @ ..] = rest {
+        let Some(number) = Number::read(after) else { break };
+        let len = number.text.len();
+        if write(number).is_none() {
+            break;
+        }
+        (rest, count) = (&after[len..], count + 1);
+    }
+    input.rest = rest;
+    count
 }
 
 #[inline(always)]

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use avrel_schema::diagnostic::abridge;
 
+use super::number::Number;
 use crate::binary::text::{Padded, find_special};
 use crate::{Error, ErrorKind, Result};
 
@@ -12,17 +13,6 @@ use crate::{Error, ErrorKind, Result};
 pub(crate) struct Scanner<'a> {
     /// Always UTF-8.
     pub rest: &'a [u8],
-}
-
-/// A number as it was written, with its value where that is quick to tell.
-pub(super) struct Number<'a> {
-    pub text: &'a [u8],
-    /// The digits as an integer; meaningless if there are over 19.
-    digits: u64,
-    digit_count: usize,
-    /// How many of the digits follow the point.
-    scale: usize,
-    has_exponent: bool,
 }
 
 impl<'a> Scanner<'a> {
@@ -166,32 +156,10 @@ impl<'a> Scanner<'a> {
     /// Reads a number, if one is next.
     #[inline(always)]
     pub(super) fn number(&mut self) -> Option<Number<'a>> {
-        let is_negative = self.peek() == b'-';
-        let (start, mut digits) = (self.rest, 0);
-        let unsigned = &start[usize::from(is_negative)..];
-        let mut rest = take_digits(unsigned, &mut digits);
-        let whole = unsigned.len() - rest.len();
-        if whole == 0 || (unsigned[0] == b'0' && whole > 1) {
-            return None;
-        }
-        let mut scale = 0;
-        if let [b'.', fraction @ ..] = rest {
-            rest = take_digits(fraction, &mut digits);
-            scale = Some(fraction.len() - rest.len()).filter(|&len| len > 0)?;
-        }
-        let has_exponent = matches!(rest, [b'e' | b'E', ..]);
-        if has_exponent {
-            let exponent = &rest[1 + usize::from(matches!(rest, [_, b'+' | b'-', ..]))..];
-            rest = Some(take_digits(exponent, &mut 0)).filter(|rest| rest.len() < exponent.len())?;
-        }
-        self.rest = rest;
-        Some(Number {
-            text: &start[..start.len() - rest.len()],
-            digits,
-            digit_count: whole + scale,
-            scale,
-            has_exponent,
-        })
+        self.peek();
+        let number = Number::read(self.rest)?;
+        self.rest = &self.rest[number.text.len()..];
+        Some(number)
     }
 
     /// Passes over one value.
@@ -260,77 +228,5 @@ impl<'a> Scanner<'a> {
             Some(_) => 1 + self.rest[1..].iter().take_while(|byte| !b",:]} \r\n".contains(byte)).count(),
         };
         format!("`{}`", abridge(&String::from_utf8_lossy(&self.rest[..len.min(400)])))
-    }
-}
-
-/// Adds the leading digits to `sum`, and returns the rest.
-#[inline(always)]
-fn take_digits<'a>(mut bytes: &'a [u8], sum: &mut u64) -> &'a [u8] {
-    const POWERS: [u64; 9] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
-    // Eight bytes at a time, so that there is no branch on the number of digits.
-    while let Some(window) = bytes.first_chunk() {
-        let values = u64::from_le_bytes(*window) ^ 0x3030_3030_3030_3030;
-        let others = (values.wrapping_add(0x7676_7676_7676_7676) | values) & 0x8080_8080_8080_8080;
-        let len = others.trailing_zeros() / 8;
-        let digits = values.unbounded_shl(64 - 8 * len);
-        let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
-        let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
-        *sum =
-            sum.wrapping_mul(POWERS[len as usize]).wrapping_add(fours.wrapping_mul(10_000 << 32 | 1) >> 32);
-        bytes = &bytes[len as usize..];
-        if len < 8 {
-            return bytes;
-        }
-    }
-    while let [digit @ b'0'..=b'9', rest @ ..] = bytes {
-        (*sum, bytes) = (sum.wrapping_mul(10).wrapping_add((digit - b'0').into()), rest);
-    }
-    bytes
-}
-
-impl Number<'_> {
-    #[inline(always)]
-    pub(super) fn is_integer(&self) -> bool {
-        self.scale == 0 && !self.has_exponent
-    }
-
-    /// The value, if it is written as an integer and fits.
-    #[inline(always)]
-    pub(super) fn to_i64(&self) -> Option<i64> {
-        if !self.is_integer() || self.digit_count > 19 {
-            return None;
-        }
-        if self.text[0] == b'-' {
-            0_i64.checked_sub_unsigned(self.digits)
-        } else {
-            self.digits.try_into().ok()
-        }
-    }
-
-    /// The nearest value, unless the number is out of range.
-    #[inline(always)]
-    pub(super) fn to_f64(&self) -> Option<f64> {
-        const POWERS: [f64; 16] =
-            [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
-        if self.has_exponent || self.digit_count > 15 {
-            return self.parse().filter(|number: &f64| number.is_finite());
-        }
-        // Both sides are exact, so the one division rounds correctly.
-        let magnitude = self.digits.cast_signed() as f64 / POWERS[self.scale];
-        Some(if self.text[0] == b'-' { -magnitude } else { magnitude })
-    }
-
-    #[inline]
-    pub(super) fn to_f32(&self) -> Option<f32> {
-        // Going through a double would round twice, except where it is so much wider than both sides.
-        if !self.has_exponent && self.digit_count <= 7 {
-            return self.to_f64().map(|number| number as f32);
-        }
-        self.parse().filter(|number: &f32| number.is_finite())
-    }
-
-    #[inline]
-    fn parse<T: std::str::FromStr>(&self) -> Option<T> {
-        std::str::from_utf8(self.text).ok()?.parse().ok()
     }
 }

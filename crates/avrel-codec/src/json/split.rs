@@ -5,7 +5,7 @@ use std::io::Read;
 use super::Scanner;
 use crate::{Error, ErrorKind, Result};
 
-const PIECE_BYTES: usize = 512 << 10;
+const PIECE_BYTES: usize = 256 << 10;
 
 /// A line, from 1, and how many characters of it came before.
 pub(crate) type Position = (u64, usize);

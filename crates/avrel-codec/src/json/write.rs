@@ -11,7 +11,7 @@ use foldhash::{HashMap, HashSet};
 use super::unions::{UnionTable, Wrap};
 use super::{Encoding, Scanner};
 use crate::binary::Decoder;
-use crate::binary::text::{Padded, append_leading, find_special, leading_str, special_bits};
+use crate::binary::text::{Padded, append_integer, append_leading, find_special, leading_str, special_bits};
 use crate::binary::walk::{self, Shape, Sink};
 use crate::logical::{Decimal, LogicalValue, write_temporal};
 use crate::{DatumReader, Error, Result};
@@ -76,7 +76,7 @@ impl ToJson {
     pub fn write<'a>(&'a self, input: &mut Decoder<'a>, out: &mut Vec<u8>) -> Result<()> {
         let (plan, start) = (self.reader.plan(), out.len());
         let mut sink = Writer { json: self, texts: &self.texts, out: std::mem::take(out), start };
-        let result = walk::any_value(plan, plan.root(), input, &mut sink);
+        let result = walk::datum(plan, input, &mut sink);
         *out = sink.out;
         result.inspect_err(|_| out.truncate(start))
     }
@@ -170,8 +170,7 @@ impl<'j> Writer<'j> {
     /// Copies the text if it is ASCII and needs no escape.
     #[inline(always)]
     fn copy_plain(&mut self, ahead: &[u8], len: usize) -> bool {
-        let start = self.out.len();
-        let mut done = 0;
+        let (start, mut done) = (self.out.len(), 0);
         while let Some(window) = ahead[done..].first_chunk() {
             let (special, high) = special_bits(window);
             let clean = (special | high).trailing_zeros() as usize;
@@ -196,7 +195,7 @@ impl<'j> Writer<'j> {
             return self.out.push(b'"');
         }
         self.out.pop();
-        self.out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+        append_integer(&mut self.out, number);
     }
 
     #[inline(never)]
@@ -291,7 +290,7 @@ impl<'a> Sink<'a> for Writer<'_> {
     #[inline(always)]
     fn long(&mut self, value: i64, step: &Step) {
         match self.text(step).logical {
-            None => self.out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes()),
+            None => append_integer(&mut self.out, value),
             Some(logical) => self.temporal(logical, value),
         }
     }

@@ -67,6 +67,12 @@ impl LogicalValue {
         })
     }
 
+    pub(crate) fn to_text(&self) -> String {
+        let mut text = Vec::with_capacity(48);
+        self.write_text(&mut text);
+        String::from_utf8(text).unwrap_or_default()
+    }
+
     /// Appends the text, which is ASCII. A date or time that RFC 3339 cannot show is written as its number.
     pub(crate) fn write_text(&self, out: &mut Vec<u8>) {
         let (logical, number) = match *self {
@@ -88,9 +94,7 @@ impl LogicalValue {
 
 impl fmt::Display for LogicalValue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut text = Vec::new();
-        self.write_text(&mut text);
-        f.write_str(&String::from_utf8_lossy(&text))
+        f.write_str(&self.to_text())
     }
 }
 

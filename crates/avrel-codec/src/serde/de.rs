@@ -1,5 +1,9 @@
 //! Deserializes by following a plan.
 
+use std::ops::Deref;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+
 use avrel_schema::plan::{Action, Step};
 use avrel_schema::{Field, Kind, Logical, Plan, Type};
 use serde::de::value::{BorrowedStrDeserializer, SeqDeserializer};
@@ -7,24 +11,77 @@ use serde::de::{self, Deserialize, DeserializeSeed, Visitor};
 
 use crate::binary::walk::{self, Fields, Located};
 use crate::binary::{Check, Decoder};
-use crate::logical::LogicalValue;
+use crate::logical::{Decimal, LogicalValue};
 use crate::{Error, ErrorKind, Result};
 
-#[inline]
-pub(crate) fn deserialize<'de, T: Deserialize<'de>>(plan: &'de Plan, input: &mut Decoder<'de>) -> Result<T> {
-    T::deserialize(Value::at(plan, plan.root(), input)?)
+/// A plan, and what has been learnt of the structs that are read with it.
+///
+/// A struct whose fields are the record's, in order, is filled by position, which spares it from
+/// matching every name. A hand-written `Deserialize` may not support that, so the first failure turns it off.
+#[derive(Debug)]
+pub(crate) struct SerdePlan {
+    pub plan: Plan,
+    /// For each record, the address of a list of field names that is known to be its own.
+    matched: Box<[AtomicUsize]>,
+    is_by_name: AtomicBool,
+}
+
+impl SerdePlan {
+    pub(crate) fn new(plan: Plan) -> SerdePlan {
+        SerdePlan {
+            matched: plan.records().iter().map(|_| AtomicUsize::new(0)).collect(),
+            plan,
+            is_by_name: AtomicBool::new(false),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn deserialize<'de, T: Deserialize<'de>>(&'de self, input: &mut Decoder<'de>) -> Result<T> {
+        let (rest, empty_items_left) = (input.rest, input.empty_items_left);
+        loop {
+            let was_by_name = self.is_by_name.load(Relaxed);
+            let result = Value::at(self, self.plan.root(), input).and_then(T::deserialize);
+            if was_by_name || !result.as_ref().is_err_and(|error| error.kind() == ErrorKind::Incompatible) {
+                return result;
+            }
+            self.is_by_name.store(true, Relaxed);
+            (input.rest, input.empty_items_left) = (rest, empty_items_left);
+        }
+    }
+
+    #[inline]
+    fn is_by_position(&self, index: usize, ty: &Type, names: &'static [&'static str]) -> bool {
+        let (matched, address) = (&self.matched[index], names.as_ptr().addr());
+        let declared = ty.as_record().map_or(&[][..], |record| &record.fields);
+        if declared.len() != names.len() || self.is_by_name.load(Relaxed) {
+            return false;
+        }
+        matched.load(Relaxed) == address || {
+            let is_same = declared.iter().map(|field| &field.name).eq(names);
+            is_same.then(|| matched.store(address, Relaxed)).is_some()
+        }
+    }
+}
+
+impl Deref for SerdePlan {
+    type Target = Plan;
+
+    #[inline]
+    fn deref(&self) -> &Plan {
+        &self.plan
+    }
 }
 
 /// The next value, with the writer's branch already read.
 struct Value<'i, 'de> {
-    plan: &'de Plan,
+    plan: &'de SerdePlan,
     step: &'de Step,
     input: &'i mut Decoder<'de>,
 }
 
 impl<'i, 'de> Value<'i, 'de> {
     #[inline(always)]
-    fn at(plan: &'de Plan, step: &'de Step, input: &'i mut Decoder<'de>) -> Result<Self> {
+    fn at(plan: &'de SerdePlan, step: &'de Step, input: &'i mut Decoder<'de>) -> Result<Self> {
         Ok(Value { plan, step: walk::written_branch(step, input)?, input })
     }
 
@@ -58,6 +115,15 @@ impl<'i, 'de> Value<'i, 'de> {
             }
             _ => self.binary()?.map(|bytes| LogicalValue::from_bytes(logical, bytes)).transpose(),
         }
+    }
+
+    fn decimal(&mut self) -> Result<Option<Decimal>> {
+        let is_decimal = matches!(self.ty().logical, Some(Logical::Decimal { .. } | Logical::BigDecimal));
+        Ok(if is_decimal && let Some(LogicalValue::Decimal(decimal)) = self.logical()? {
+            Some(decimal)
+        } else {
+            None
+        })
     }
 
     #[inline]
@@ -107,7 +173,7 @@ impl<'i, 'de> Value<'i, 'de> {
             }
             Action::String => visitor.visit_borrowed_str(self.input.string()?),
             Action::Bytes | Action::Fixed(_) => match self.logical()? {
-                Some(logical) => visitor.visit_string(logical.to_string()),
+                Some(logical) => visitor.visit_string(logical.to_text()),
                 None => visitor.visit_borrowed_bytes(self.binary()?.unwrap_or_default()),
             },
             Action::Enum(symbols) => visitor.visit_borrowed_str(self.symbol(symbols)?),
@@ -146,7 +212,19 @@ impl<'de> de::Deserializer<'de> for Value<'_, 'de> {
         deserialize_f32: Float => visit_f32(float);
     }
 
-    serde::forward_to_deserialize_any! { i8 i16 i128 u8 u16 u32 u128 char unit map identifier }
+    serde::forward_to_deserialize_any! { i8 i16 u8 u16 u32 char unit map identifier }
+
+    fn deserialize_i128<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value> {
+        let Some(decimal) = self.decimal()? else { return self.any(visitor) };
+        match decimal.unscaled().filter(|_| decimal.scale() == 0) {
+            Some(number) => visitor.visit_i128(number),
+            None => visitor.visit_string(decimal.to_string()),
+        }
+    }
+
+    fn deserialize_u128<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        self.deserialize_i128(visitor)
+    }
 
     #[inline]
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
@@ -158,10 +236,9 @@ impl<'de> de::Deserializer<'de> for Value<'_, 'de> {
         if let Action::Double = self.step.action {
             return visitor.visit_f64(self.input.double()?);
         }
-        let is_decimal = matches!(self.ty().logical, Some(Logical::Decimal { .. } | Logical::BigDecimal));
-        match if is_decimal { self.logical()? } else { None } {
-            Some(LogicalValue::Decimal(decimal)) => visitor.visit_f64(decimal.to_f64()),
-            _ => self.any(visitor),
+        match self.decimal()? {
+            Some(decimal) => visitor.visit_f64(decimal.to_f64()),
+            None => self.any(visitor),
         }
     }
 
@@ -171,7 +248,7 @@ impl<'de> de::Deserializer<'de> for Value<'_, 'de> {
             return visitor.visit_borrowed_str(self.input.string()?);
         }
         match self.logical()? {
-            Some(logical) => visitor.visit_string(logical.to_string()),
+            Some(logical) => visitor.visit_string(logical.to_text()),
             None => self.any(visitor),
         }
     }
@@ -232,8 +309,16 @@ impl<'de> de::Deserializer<'de> for Value<'_, 'de> {
     }
 
     #[inline]
-    fn deserialize_struct<V: Visitor<'de>>(self, _: &str, _: &[&str], visitor: V) -> Result<V::Value> {
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        names: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value> {
         match &self.step.action {
+            Action::Record(index) if self.plan.is_by_position(*index, self.ty(), names) => {
+                self.record(*index, |record| visitor.visit_seq(record))
+            }
             Action::Record(index) => self.record(*index, |record| visitor.visit_map(record)),
             // As a sequence, an array would fill the fields by position.
             Action::Array(_) => Err(de::Error::invalid_type(de::Unexpected::Seq, &visitor)),
@@ -272,7 +357,7 @@ impl<'de> de::Deserializer<'de> for Value<'_, 'de> {
 }
 
 struct Items<'i, 'de> {
-    plan: &'de Plan,
+    plan: &'de SerdePlan,
     item: &'de Step,
     input: &'i mut Decoder<'de>,
     /// In the current block.
@@ -363,7 +448,7 @@ impl<'de> de::Deserializer<'de> for Key<'de> {
 }
 
 struct Record<'i, 'de> {
-    plan: &'de Plan,
+    plan: &'de SerdePlan,
     step: &'de Step,
     declared: &'de [Field],
     fields: Fields<'de, 'de>,

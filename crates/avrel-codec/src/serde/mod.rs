@@ -7,7 +7,7 @@ mod ser_compound;
 use std::fmt::Display;
 
 use avrel_schema::Type;
-pub(crate) use de::deserialize;
+pub(crate) use de::SerdePlan;
 pub(crate) use ser::serialize;
 
 use crate::Error;

@@ -56,7 +56,7 @@ pub struct RecordRef<'a> {
 
 impl<'a> ValueRef<'a> {
     /// Takes the first value off the cells.
-    #[inline]
+    #[inline(always)]
     pub(super) fn take(schema: &'a Schema, cells: &mut &'a [Cell<'a>]) -> ValueRef<'a> {
         match *cells.split_off_first().unwrap_or(&Cell::Null) {
             Cell::Null => ValueRef::Null,
@@ -119,41 +119,61 @@ impl<'a> ValueRef<'a> {
 
     /// What the value means under the logical type of `schema`, or of its branch if that is a union.
     pub fn logical(&self, schema: &Schema) -> Option<LogicalValue> {
-        self.to_scalar()?.logical(schema)
+        let is_nested = matches!(self, ValueRef::Array(_) | ValueRef::Map(_) | ValueRef::Record(_));
+        if is_nested { None } else { self.to_value().logical(schema) }
     }
 
     /// A copy that owns its data.
+    #[inline]
     pub fn to_value(&self) -> Value {
-        match *self {
-            ValueRef::Array(items) => Value::Array(items.map(|item| item.to_value()).collect()),
-            ValueRef::Map(entries) => {
-                Value::Map(entries.map(|(key, value)| (key.to_owned(), value.to_value())).collect())
-            }
-            ValueRef::Record(record) => Value::Record(Record {
-                schema: record.ty.to_schema(),
-                values: record.values().map(|it| it.to_value()).collect(),
-            }),
-            _ => self.to_scalar().unwrap_or(Value::Null),
-        }
+        let mut value = Value::Null;
+        self.copy_into(&mut value);
+        value
     }
 
-    #[inline]
-    fn to_scalar(self) -> Option<Value> {
-        Some(match self {
-            ValueRef::Null => Value::Null,
-            ValueRef::Boolean(value) => Value::Boolean(value),
-            ValueRef::Int(value) => Value::Int(value),
-            ValueRef::Long(value) => Value::Long(value),
-            ValueRef::Float(value) => Value::Float(value),
-            ValueRef::Double(value) => Value::Double(value),
-            ValueRef::Bytes(value) => Value::Bytes(value.to_vec()),
-            ValueRef::String(value) => Value::String(value.to_owned()),
+    /// Building each value where it will stay is much faster than moving it there.
+    #[inline(always)]
+    fn copy_into(self, slot: &mut Value) {
+        // The slot holds null, which needs no dropping.
+        let mut set = |value| std::mem::forget(std::mem::replace(slot, value));
+        match self {
+            ValueRef::Null => {}
+            ValueRef::Boolean(value) => set(Value::Boolean(value)),
+            ValueRef::Int(value) => set(Value::Int(value)),
+            ValueRef::Long(value) => set(Value::Long(value)),
+            ValueRef::Float(value) => set(Value::Float(value)),
+            ValueRef::Double(value) => set(Value::Double(value)),
+            ValueRef::Bytes(value) => set(Value::Bytes(value.to_vec())),
+            ValueRef::String(value) => set(Value::String(value.to_owned())),
             ValueRef::Fixed { ty, bytes } => {
-                Value::Fixed(Fixed { schema: ty.to_schema(), bytes: bytes.into() })
+                set(Value::Fixed(Fixed { schema: ty.to_schema(), bytes: bytes.into() }))
             }
-            ValueRef::Enum { ty, index, .. } => Value::Enum(Symbol { schema: ty.to_schema(), index }),
-            ValueRef::Array(_) | ValueRef::Map(_) | ValueRef::Record(_) => return None,
-        })
+            ValueRef::Enum { ty, index, .. } => set(Value::Enum(Symbol { schema: ty.to_schema(), index })),
+            ValueRef::Array(items) => set(Value::Array(items.to_values())),
+            ValueRef::Map(entries) => set(Value::Map(entries.to_values())),
+            ValueRef::Record(it) => set(Value::Record(Record {
+                schema: it.ty.to_schema(),
+                values: it.values().to_values().into(),
+            })),
+        }
+    }
+}
+
+impl Items<'_> {
+    #[inline(never)]
+    fn to_values(mut self) -> Vec<Value> {
+        let mut values: Vec<Value> = (0..self.len).map(|_| Value::Null).collect();
+        for slot in &mut values {
+            ValueRef::take(self.schema, &mut self.cells).copy_into(slot);
+        }
+        values
+    }
+}
+
+impl Entries<'_> {
+    #[inline(never)]
+    fn to_values(self) -> Vec<(String, Value)> {
+        self.map(|(key, value)| (key.to_owned(), value.to_value())).collect()
     }
 }
 
@@ -219,7 +239,7 @@ pub(super) fn symbol_at(ty: &Type, index: usize) -> &str {
 impl<'a> Iterator for Items<'a> {
     type Item = ValueRef<'a>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<ValueRef<'a>> {
         self.len = self.len.checked_sub(1)?;
         Some(ValueRef::take(self.schema, &mut self.cells))

@@ -33,11 +33,15 @@ pub(super) enum Cell<'a> {
 pub(crate) struct Tape<'a>(Vec<Cell<'a>>);
 
 impl<'a> Tape<'a> {
-    #[inline]
-    pub(crate) fn read<'t>(&'t mut self, plan: &'a Plan, input: &mut Decoder<'a>) -> Result<ValueRef<'t>> {
+    #[inline(always)]
+    pub(crate) fn read(&mut self, plan: &'a Plan, input: &mut Decoder<'a>) -> Result<()> {
         self.0.clear();
-        walk::any_value(plan, plan.root(), input, self)?;
-        Ok(ValueRef::take(plan.reader(), &mut self.0.as_slice()))
+        walk::datum(plan, input, self)
+    }
+
+    #[inline(always)]
+    pub(crate) fn value<'t>(&'t self, schema: &'t Schema) -> ValueRef<'t> {
+        ValueRef::take(schema, &mut self.0.as_slice())
     }
 }
 
@@ -51,7 +55,7 @@ pub struct View<'a> {
 impl<'a> View<'a> {
     #[inline]
     pub(crate) fn read(plan: &'a Plan, input: &mut Decoder<'a>) -> Result<View<'a>> {
-        let mut tape = Tape(Vec::with_capacity((input.rest().len() / 2).clamp(8, 256)));
+        let mut tape = Tape(Vec::with_capacity((input.rest().len() / 2).clamp(8, 128)));
         tape.read(plan, input)?;
         Ok(View { schema: plan.reader(), tape })
     }
@@ -59,7 +63,7 @@ impl<'a> View<'a> {
     /// The datum.
     #[inline]
     pub fn value(&self) -> ValueRef<'_> {
-        ValueRef::take(self.schema, &mut self.tape.0.as_slice())
+        self.tape.value(self.schema)
     }
 }
 

@@ -199,6 +199,10 @@ impl Linker<'_> {
             self.report(wrong_value(written, "`size`", "a whole number from 0 to 2147483647"));
             return None;
         };
+        if size == 0 {
+            let mistake = Diagnostic::warning(Code::NotPortable, "fastavro refuses a `fixed` of size 0");
+            self.report_if_strict(mistake.at(written.span).help("use null, or a record with no fields"));
+        }
         Some(Kind::Fixed(Box::new(Fixed { named, size: size as usize })))
     }
 

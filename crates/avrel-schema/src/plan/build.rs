@@ -187,7 +187,7 @@ impl<'a> Builder<'a> {
                 }
                 (None, Some(bytes)) => {
                     let own = Pair { sides: Sides::Reader, writer: field.ty, reader: field.ty };
-                    (Source::Default(bytes.clone()), self.step(own))
+                    (Source::Default([bytes, &[0; 64][..]].concat().into()), self.step(own))
                 }
                 (None, None) => {
                     (Source::Next, self.finish(Action::Fail(Mismatch::Field(position)), pair, None))

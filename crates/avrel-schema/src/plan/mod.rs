@@ -147,7 +147,7 @@ pub enum Source {
     Mark,
     /// At this mark, counting from the record's first.
     Marked(usize),
-    /// Not in the input: these are the bytes of the reader's default.
+    /// Not in the input: these are the bytes of the reader's default, padded so that decoders can read ahead.
     Default(Box<[u8]>),
 }
 

@@ -1,0 +1,145 @@
+//! JSON's numbers.
+
+use wide::u8x16;
+
+/// A number as it was written, with its value where that is quick to tell.
+pub(super) struct Number<'a> {
+    pub text: &'a [u8],
+    /// The digits as an integer; meaningless if there are over 19.
+    digits: u64,
+    digit_count: usize,
+    /// How many of the digits follow the point.
+    scale: usize,
+    has_exponent: bool,
+}
+
+impl<'a> Number<'a> {
+    /// The number at the start of `bytes`. Most are short, and are read with no loop over their digits.
+    #[inline(always)]
+    pub(super) fn read(bytes: &'a [u8]) -> Option<Number<'a>> {
+        const POWERS: [u64; 9] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
+        let Some(padded) = bytes.first_chunk::<33>() else { return Self::read_any(bytes) };
+        let sign = usize::from(padded[0] == b'-');
+        let window = &padded[sign..sign + 32];
+        let values = u8x16::from_array(window.as_chunks().0[0]) ^ u8x16::splat(b'0');
+        let others = !values.min(u8x16::splat(9)).simd_eq(values).to_bitmask();
+        let whole = (others.trailing_zeros() as usize).min(16);
+        if (whole == 0) | ((window[0] == b'0') & (whole > 1)) {
+            return None;
+        }
+        let (mut len, mut scale, mut digits) = (whole, 0, up_to_eight(window, (whole - 1) % 8 + 1));
+        if whole > 8 {
+            digits = digits * POWERS[8] + up_to_eight(&window[whole - 8..], 8);
+        }
+        if window[whole] == b'.' {
+            len = ((others & (others - 1)).trailing_zeros() as usize).min(17);
+            scale = len - whole - 1;
+            if !(1..=8).contains(&scale) || len >= 16 {
+                return Self::read_any(bytes);
+            }
+            digits = digits * POWERS[scale] + up_to_eight(&window[whole + 1..], scale);
+        }
+        if (len >= 16) | (window[len] | 0x20 == b'e') {
+            return Self::read_any(bytes);
+        }
+        Some(Number {
+            text: &bytes[..sign + len],
+            digits,
+            digit_count: whole + scale,
+            scale,
+            has_exponent: false,
+        })
+    }
+
+    #[inline(always)]
+    fn read_any(bytes: &'a [u8]) -> Option<Number<'a>> {
+        let (unsigned, mut digits) = (bytes.strip_prefix(b"-").unwrap_or(bytes), 0);
+        let mut rest = take_digits(unsigned, &mut digits);
+        let whole = unsigned.len() - rest.len();
+        if whole == 0 || (unsigned[0] == b'0' && whole > 1) {
+            return None;
+        }
+        let mut scale = 0;
+        if let [b'.', fraction @ ..] = rest {
+            rest = take_digits(fraction, &mut digits);
+            scale = Some(fraction.len() - rest.len()).filter(|&len| len > 0)?;
+        }
+        let has_exponent = matches!(rest, [b'e' | b'E', ..]);
+        if has_exponent {
+            let exponent = &rest[1 + usize::from(matches!(rest, [_, b'+' | b'-', ..]))..];
+            rest = Some(take_digits(exponent, &mut 0)).filter(|rest| rest.len() < exponent.len())?;
+        }
+        Some(Number {
+            text: &bytes[..bytes.len() - rest.len()],
+            digits,
+            digit_count: whole + scale,
+            scale,
+            has_exponent,
+        })
+    }
+
+    #[inline(always)]
+    pub(super) fn is_integer(&self) -> bool {
+        self.scale == 0 && !self.has_exponent
+    }
+
+    /// The value, if it is written as an integer and fits.
+    #[inline(always)]
+    pub(super) fn to_i64(&self) -> Option<i64> {
+        if !self.is_integer() || self.digit_count > 19 {
+            return None;
+        }
+        if self.text[0] == b'-' {
+            0_i64.checked_sub_unsigned(self.digits)
+        } else {
+            self.digits.try_into().ok()
+        }
+    }
+
+    /// The nearest value, unless the number is out of range.
+    #[inline(always)]
+    pub(super) fn to_f64(&self) -> Option<f64> {
+        const POWERS: [f64; 19] = [
+            1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17,
+            1e18,
+        ];
+        if self.has_exponent || self.digit_count > 19 || self.digits > 1 << 53 {
+            return self.parse().filter(|number: &f64| number.is_finite());
+        }
+        // Both sides are exact, so the one division rounds correctly.
+        let magnitude = self.digits.cast_signed() as f64 / POWERS[self.scale];
+        Some(if self.text[0] == b'-' { -magnitude } else { magnitude })
+    }
+
+    #[inline]
+    pub(super) fn to_f32(&self) -> Option<f32> {
+        // Going through a double would round twice, except where it is so much wider than both sides.
+        if !self.has_exponent && self.digit_count <= 7 {
+            return self.to_f64().map(|number| number as f32);
+        }
+        self.parse().filter(|number: &f32| number.is_finite())
+    }
+
+    #[inline]
+    fn parse<T: std::str::FromStr>(&self) -> Option<T> {
+        crate::binary::text::leading_str(self.text, self.text.len())?.parse().ok()
+    }
+}
+
+/// The value of the first `len` bytes, which are one to eight digits. Each step joins neighbouring lanes.
+#[inline(always)]
+fn up_to_eight(bytes: &[u8], len: usize) -> u64 {
+    let digits = (u64::from_le_bytes(bytes.as_chunks().0[0]) << (64 - 8 * len)) & 0x0f0f_0f0f_0f0f_0f0f;
+    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+    fours.wrapping_mul(10_000 << 32 | 1) >> 32
+}
+
+/// Adds the leading digits to `sum`, and returns the rest.
+#[inline(always)]
+fn take_digits<'a>(mut bytes: &'a [u8], sum: &mut u64) -> &'a [u8] {
+    while let [digit @ b'0'..=b'9', rest @ ..] = bytes {
+        (*sum, bytes) = (sum.wrapping_mul(10).wrapping_add((digit - b'0').into()), rest);
+    }
+    bytes
+}
