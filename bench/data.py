@@ -28,7 +28,10 @@ def main() -> None:
     heading("Job", "", *names)
     for job in [job for job, contender in seconds if contender == "avrel"]:
         ours = seconds[job, "avrel"]
-        rates = (f"{(folder / f'{it}.avro').stat().st_size / ours[it] / 1e6:.0f}" if it in ours else "" for it in names)
+        rates = (
+            f"{(folder / f'{it}.avro').stat().st_size / ours[it] / 1e6:.0f}" if it in ours else ""
+            for it in names
+        )
         row(job, "avrel, MB/s", *rates)
         for (other, peer), theirs in seconds.items():
             if other == job and peer != "avrel":

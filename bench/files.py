@@ -26,7 +26,12 @@ def threads(data: Path, folder: Path) -> None:
         run_once([AVREL, "convert", source, plain, "--schema", data / "orders.avsc"])
         run_once([AVREL, "convert", plain, packed, "--codec", codec])
         out = ["-", "--to", "avro", "--codec", codec]
-        row(codec, gain("cat", packed), gain("convert", source, *out, "--schema", plain), gain("convert", plain, *out))
+        row(
+            codec,
+            gain("cat", packed),
+            gain("convert", source, *out, "--schema", plain),
+            gain("convert", plain, *out),
+        )
 
 
 def memory(data: Path, folder: Path) -> None:

@@ -25,7 +25,9 @@ def sample(request: pytest.FixtureRequest, tmp_path: Path) -> tuple[Path, str]:
     seed, path = request.param, tmp_path / "ours.avro"
     (tmp_path / "schema.avsc").write_text(SCHEMAS[seed])
     codec = CODECS[seed % len(CODECS)]
-    avrel("random", "--schema", tmp_path / "schema.avsc", "--seed", seed, "--count", 200, "--codec", codec, path)
+    avrel(
+        "random", "--schema", tmp_path / "schema.avsc", "--seed", seed, "--count", 200, "--codec", codec, path
+    )
     return path, codec
 
 
@@ -36,7 +38,9 @@ def test_java_reads_and_writes_the_same_records(sample: tuple[Path, str], java: 
     text = java("toJson", path)
     # Java prints nothing for a value with no bytes at the top level.
     if text.strip():
-        avrel("convert", "-", tmp_path / "again.avro", "--schema", path, "--json", "avro", stdin=text.encode())
+        avrel(
+            "convert", "-", tmp_path / "again.avro", "--schema", path, "--json", "avro", stdin=text.encode()
+        )
         assert records(tmp_path / "again.avro") == records(path)
 
 

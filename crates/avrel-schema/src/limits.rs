@@ -51,3 +51,9 @@ impl Default for Limits {
 
 /// How many digits a decimal may have when it is turned into text or back, which takes quadratic time.
 pub const MAX_DECIMAL_DIGITS: usize = 10_000;
+
+/// How many references a schema in a registry may have, directly and through others.
+pub const MAX_REFERENCES: usize = 10_000;
+
+/// The size of the body of a request to the registry, in bytes, unless another is asked for.
+pub const MAX_REQUEST_BYTES: usize = 8 << 20;

@@ -30,31 +30,52 @@ impl Schema {
     /// assert!(report.to_string().contains("did you mean `string`?"));
     /// ```
     pub fn parse(text: &str) -> Result<Schema, Report> {
-        Self::parse_with(text, Rules::Strict)
+        Self::parse_referring(text, &[], Rules::Strict).map(|(schema, _)| schema)
     }
 
     /// Parses a schema that data was already written with, as found in a file header or a registry.
     ///
     /// Bad names, repeated definitions and defaults that do not fit are let through.
     pub fn parse_lenient(text: &str) -> Result<Schema, Report> {
-        Self::parse_with(text, Rules::Lenient)
+        Self::parse_referring(text, &[], Rules::Lenient).map(|(schema, _)| schema)
     }
 
-    fn parse_with(text: &str, rules: Rules) -> Result<Schema, Report> {
-        let (mut sources, mut diagnostics) = (Sources::default(), Vec::new());
-        let id = sources.add(Source::new("schema", text));
-        // Python writes NaN without quotes, which JSON5 allows.
-        let dialect = if rules == Rules::Lenient { Dialect::Json5 } else { Dialect::Json };
-        let Some(json) = json::parse(sources.get(id).text(), dialect, id, &mut diagnostics) else {
-            return Err(Report::new(sources, diagnostics));
-        };
-        if rules == Rules::Lenient {
-            diagnostics.retain(|mistake| !matches!(mistake.code, Code::DuplicateKey | Code::LoneSurrogate));
+    /// Parses a schema that may name the types of other texts, as one with references in a registry does.
+    ///
+    /// Also returns the types that those texts define. They are always read leniently.
+    pub fn parse_referring(
+        text: &str,
+        others: &[&str],
+        rules: Rules,
+    ) -> Result<(Schema, Vec<TypeId>), Report> {
+        let (mut sources, mut diagnostics, mut documents) = (Sources::default(), Vec::new(), Vec::new());
+        for (at, text) in others.iter().chain([&text]).enumerate() {
+            let is_stored = at < others.len();
+            let id = sources.add(Source::new(if is_stored { "reference" } else { "schema" }, *text));
+            // Python writes NaN without quotes, which JSON5 allows.
+            let dialect = if is_stored || rules == Rules::Lenient { Dialect::Json5 } else { Dialect::Json };
+            let Some(json) = json::parse(sources.get(id).text(), dialect, id, &mut diagnostics) else {
+                return Err(Report::new(sources, diagnostics));
+            };
+            if dialect == Dialect::Json5 {
+                diagnostics
+                    .retain(|mistake| !matches!(mistake.code, Code::DuplicateKey | Code::LoneSurrogate));
+            }
+            documents.push(Document::new(Body::Schema(json)));
         }
-        let linked = link::link(&[Document::new(Body::Schema(json))], rules, &sources, &mut diagnostics);
+        let mut linked = link::link(&documents, rules, &sources, &mut diagnostics);
+        if rules != Rules::Lenient && !others.is_empty() {
+            diagnostics
+                .retain(|it| it.labels.first().is_none_or(|label| label.span.source.index() == others.len()));
+            linked = link::link(&documents, Rules::Lenient, &sources, &mut diagnostics);
+        }
         let report = Report::new(sources, diagnostics);
-        match linked.documents[0].root {
-            Some(root) if !report.has_errors() => Ok(Schema::new(linked.graph, root)),
+        let roots: Vec<TypeId> = linked.documents.iter().filter_map(|document| document.root).collect();
+        match roots.split_last() {
+            Some((&root, others)) if !report.has_errors() => {
+                let known = linked.graph.named_types(others);
+                Ok((Schema::new(linked.graph, root), known))
+            }
             _ => Err(report),
         }
     }
@@ -100,7 +121,18 @@ impl Schema {
 
     /// Self-contained, indented JSON. Each type is defined at its first use and named afterwards.
     pub fn to_json_pretty(&self) -> String {
-        print::schema_to_json(&self.graph, self.root, print::Style::Pretty)
+        print::schema_to_json(&self.graph, self.root, &[], print::Style::Pretty)
+    }
+
+    /// Like `to_string`, but the `known` types appear only by name.
+    pub fn to_string_referring(&self, known: &[TypeId]) -> String {
+        print::schema_to_json(&self.graph, self.root, known, print::Style::Java)
+    }
+
+    /// Like [`to_string_referring`](Self::to_string_referring), with attributes and aliases sorted as a registry's
+    /// `normalize` sorts them.
+    pub fn to_normalized(&self, known: &[TypeId]) -> String {
+        print::schema_to_json(&self.graph, self.root, known, print::Style::Normalized)
     }
 
     /// A self-contained IDL file.
@@ -146,7 +178,7 @@ impl PartialEq for Schema {
 
 impl fmt::Display for Schema {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&print::schema_to_json(&self.graph, self.root, print::Style::Java))
+        f.write_str(&self.to_string_referring(&[]))
     }
 }
 

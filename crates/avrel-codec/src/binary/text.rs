@@ -19,7 +19,7 @@ pub(crate) fn leading_str(ahead: &[u8], len: usize) -> Option<&str> {
         _ => is_ascii(bytes),
     };
     if is_ascii {
-        // SAFETY: no byte of `bytes` has its high bit set, and ASCII is UTF-8. See docs/architecture.md for the gain.
+        // SAFETY: no byte of `bytes` has its high bit set, and ASCII is UTF-8. See docs/speed.md for the gain.
         #[allow(unsafe_code)]
         return Some(unsafe { std::str::from_utf8_unchecked(bytes) });
     }

@@ -59,6 +59,22 @@ impl Report {
         out
     }
 
+    /// The errors on one line with no excerpts, for a log or the answer to a request.
+    pub fn to_line(&self) -> String {
+        let describe = |mistake: &Diagnostic| {
+            let place = mistake.labels.first().map(|label| format!(" at {}", self.place(label.span)));
+            let help = mistake.help.as_ref().map(|help| format!(" ({help})"));
+            format!("{}{}{}", mistake.message, place.unwrap_or_default(), help.unwrap_or_default())
+        };
+        self.diagnostics
+            .iter()
+            .filter(|it| it.is_error())
+            .take(10)
+            .map(describe)
+            .collect::<Vec<_>>()
+            .join("; ")
+    }
+
     /// `file:line:column`.
     pub fn place(&self, span: Span) -> String {
         let source = self.sources.get(span.source);

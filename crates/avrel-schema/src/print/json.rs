@@ -1,15 +1,19 @@
 //! Self-contained JSON, with members in the order that Avro for Java gives them.
 
+use std::borrow::Cow;
+
 use foldhash::HashSet;
 
 use super::{alias, reference};
-use crate::json::{Member, Object, Writer};
-use crate::{Field, Graph, Kind, Message, Order, Protocol, Schema, Type, TypeId};
+use crate::json::{Member, Writer};
+use crate::{Field, Graph, Kind, Logical, Message, Order, Protocol, Schema, Type, TypeId};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Style {
     /// Byte for byte what Java prints.
     Java,
+    /// The same, with attributes and aliases sorted.
+    Normalized,
     /// Indented, and with the attributes that Java drops, such as the `doc` of an array.
     Pretty,
 }
@@ -18,8 +22,9 @@ pub(crate) enum Style {
 const RESERVED: [&str; 9] =
     ["doc", "fields", "items", "name", "namespace", "size", "symbols", "values", "aliases"];
 
-pub(crate) fn schema_to_json(graph: &Graph, root: TypeId, style: Style) -> String {
+pub(crate) fn schema_to_json(graph: &Graph, root: TypeId, known: &[TypeId], style: Style) -> String {
     let mut printer = Printer::new(graph, style);
+    printer.defined.extend(known);
     printer.schema(root, "");
     printer.out.finish()
 }
@@ -47,7 +52,7 @@ struct Printer<'a> {
 
 impl<'a> Printer<'a> {
     fn new(graph: &'a Graph, style: Style) -> Self {
-        let out = if style == Style::Java { Writer::compact() } else { Writer::pretty() };
+        let out = if style == Style::Pretty { Writer::pretty() } else { Writer::compact() };
         Self { graph, style, defined: HashSet::default(), out }
     }
 
@@ -69,15 +74,18 @@ impl<'a> Printer<'a> {
             if namespace != enclosing {
                 self.out.key("namespace").string(namespace);
             }
-            self.doc(&named.doc);
+            if self.style != Style::Normalized || named.doc.as_deref() != Some("") {
+                self.doc(&named.doc);
+            }
         }
         self.body(ty, namespace);
-        for member in kept_attributes(ty, self.style) {
-            self.out.key(&member.key).json(&member.value);
-        }
-        if let Some(named) = ty.named().filter(|named| !named.aliases.is_empty()) {
-            self.out.key("aliases").strings(named.aliases.iter().map(|name| alias(name, namespace)));
-        }
+        self.attributes(kept_attributes(ty, self.style), ty.logical);
+        self.aliases(
+            ty.named()
+                .iter()
+                .flat_map(|named| &named.aliases)
+                .map(|name| (name.full(), alias(name, namespace))),
+        );
         self.out.end_object();
     }
 
@@ -130,10 +138,8 @@ impl<'a> Printer<'a> {
             if field.order != Order::Ascending {
                 self.out.key("order").string(field.order.as_str());
             }
-            if !field.aliases.is_empty() {
-                self.out.key("aliases").strings(&field.aliases);
-            }
-            self.attributes(&field.attributes);
+            self.aliases(field.aliases.iter().map(|alias| (alias.as_str(), alias.into())));
+            self.attributes(field.attributes.iter(), None);
             self.out.end_object();
         }
         self.out.end_array();
@@ -147,7 +153,7 @@ impl<'a> Printer<'a> {
             self.out.key("namespace").string(namespace);
         }
         self.doc(&protocol.doc);
-        self.attributes(&protocol.attributes);
+        self.attributes(protocol.attributes.iter(), None);
         self.out.key("types").begin_array();
         for &id in &protocol.types {
             if !self.defined.contains(&id) {
@@ -164,7 +170,7 @@ impl<'a> Printer<'a> {
     fn message(&mut self, message: &Message, namespace: &str) {
         self.out.key(&message.name).begin_object();
         self.doc(&message.doc);
-        self.attributes(&message.attributes);
+        self.attributes(message.attributes.iter(), None);
         let parameters = self.graph[message.request].as_record().map_or(&[][..], |record| &record.fields);
         self.fields("request", parameters, namespace);
         self.keyed("response", message.response, namespace);
@@ -189,8 +195,30 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn attributes(&mut self, attributes: &Object) {
-        attributes.iter().for_each(|member| self.out.key(&member.key).json(&member.value));
+    /// Each alias comes with the name that it is sorted by.
+    fn aliases<'n>(&mut self, aliases: impl Iterator<Item = (&'n str, Cow<'n, str>)>) {
+        let mut aliases: Vec<_> = aliases.collect();
+        if self.style == Style::Normalized {
+            aliases.sort();
+        }
+        if !aliases.is_empty() {
+            self.out.key("aliases").strings(aliases.iter().map(|(_, written)| written));
+        }
+    }
+
+    fn attributes<'m>(&mut self, members: impl Iterator<Item = &'m Member>, logical: Option<Logical>) {
+        if self.style != Style::Normalized {
+            return members.for_each(|member| self.out.key(&member.key).json(&member.value));
+        }
+        let leading: &[&str] = match logical {
+            Some(Logical::Decimal { scale: 0, .. }) => &["logicalType", "precision"],
+            Some(Logical::Decimal { .. }) => &["logicalType", "precision", "scale"],
+            Some(_) => &["logicalType"],
+            None => &[],
+        };
+        let mut members: Vec<&Member> = members.collect();
+        members.sort_by_key(|member| (!leading.contains(&member.key.as_str()), &member.key));
+        members.into_iter().for_each(|member| self.out.key(&member.key).json(&member.value));
     }
 }
 
