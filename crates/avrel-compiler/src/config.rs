@@ -1,11 +1,12 @@
 //! `avrel.toml`.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use avrel_schema::source::{Source, Sources, Span};
 use avrel_schema::{Code, Diagnostic, Report};
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 use crate::discover::file_error;
 use crate::load::tidy;
@@ -26,9 +27,59 @@ pub struct Config {
     pub exclude: Vec<PathBuf>,
     /// Where `avrel build` writes.
     pub output: Option<PathBuf>,
+    /// How the project is published.
+    #[serde(default)]
+    pub registry: RegistryConfig,
+    /// The types that each Kafka topic carries.
+    #[serde(default)]
+    pub topics: BTreeMap<String, Topic>,
+    /// Subjects that are named outright, each with the full name of a type or the path of a schema's file.
+    #[serde(default)]
+    pub subjects: BTreeMap<String, String>,
     /// The folder that holds the file.
     #[serde(skip)]
     pub folder: PathBuf,
+}
+
+/// The `[registry]` table.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct RegistryConfig {
+    /// The registry to use when no other is named.
+    pub url: Option<String>,
+    /// How subjects are named: `topic`, `record` or `topic-record`.
+    pub strategy: Option<String>,
+    /// Whether shared types get subjects of their own, which the others refer to.
+    #[serde(default)]
+    pub references: bool,
+    /// A level that every schema must pass, besides its subject's own.
+    pub compatibility: Option<String>,
+}
+
+/// One `[topics.NAME]` table.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Topic {
+    /// The full name of the type of the keys, if they are Avro.
+    pub key: Option<String>,
+    /// The full names of the types of the values.
+    #[serde(deserialize_with = "one_or_many")]
+    pub value: Vec<String>,
+}
+
+fn one_or_many<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected the full name of a type, or a list of them")]
+    enum Names {
+        One(String),
+        Many(Vec<String>),
+    }
+    Names::deserialize(input).map(|names| match names {
+        Names::One(name) => vec![name],
+        Names::Many(names) => names,
+    })
 }
 
 fn this_folder() -> Vec<PathBuf> {

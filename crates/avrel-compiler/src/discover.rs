@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use avrel_schema::{Code, Diagnostic};
 use foldhash::HashSet;
 
-use crate::output::MANIFEST_PREFIX;
+use crate::output::{MANIFEST_PREFIX, PULL_MANIFEST};
 use crate::syntax::source_stem;
 
 pub(crate) struct Found {
@@ -74,8 +74,9 @@ impl<'a> Search<'a> {
             Ok(entries) => entries,
             Err(error) => return self.diagnostics.push(file_error("read", &folder.path, &error)),
         };
-        let is_output =
-            entries.iter().any(|(name, _)| name.as_encoded_bytes().starts_with(MANIFEST_PREFIX.as_bytes()));
+        let is_output = entries.iter().any(|(name, _)| {
+            name != PULL_MANIFEST && name.as_encoded_bytes().starts_with(MANIFEST_PREFIX.as_bytes())
+        });
         if is_output && !self.ancestors.is_empty() {
             return;
         }

@@ -28,9 +28,10 @@ use std::path::PathBuf;
 
 use avrel_schema::Report;
 pub use compiler::Compiler;
-pub use config::Config;
+pub use config::{Config, RegistryConfig, Topic};
 pub use output::{OutputFolder, Written};
 pub use project::{Compiled, Contents, Project};
+pub use syntax::is_source_file;
 
 /// Compiles files and folders as one project. Use a [`Compiler`] for more control.
 ///

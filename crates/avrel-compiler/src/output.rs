@@ -18,6 +18,8 @@ use crate::load::PARALLEL_FROM;
 
 /// A folder with such a file holds outputs, and is not searched for sources.
 pub(crate) const MANIFEST_PREFIX: &str = ".avrel-output-";
+/// Except this one, which lists sources.
+pub(crate) const PULL_MANIFEST: &str = ".avrel-output-pull";
 const STAGING_PREFIX: &str = ".avrel-staging-";
 
 /// The checksum of each file, by its path below the folder.
@@ -28,6 +30,7 @@ type Manifest = BTreeMap<PathBuf, u32>;
 pub struct OutputFolder {
     path: PathBuf,
     overwrites: bool,
+    keeps_edits: bool,
 }
 
 /// What a run did to its folder.
@@ -47,12 +50,17 @@ pub struct Written {
 impl OutputFolder {
     /// The folder need not exist yet.
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), overwrites: false }
+        Self { path: path.into(), overwrites: false, keeps_edits: false }
     }
 
     /// Whether to replace a file that avrel did not write, rather than fail.
     pub fn overwrite(self, overwrites: bool) -> Self {
         Self { overwrites, ..self }
+    }
+
+    /// Treats an output that was edited as a file that avrel did not write. This is for outputs that are meant to be edited.
+    pub fn keep_edits(self) -> Self {
+        Self { keeps_edits: true, ..self }
     }
 
     /// The folder.
@@ -88,7 +96,16 @@ impl OutputFolder {
             // Where case is ignored, the file at such a path is the stale output that it was renamed from.
             let is_renamed = is_ours && !earlier.contains_key(path);
             let may_exist = !is_renamed && path.parent().is_none_or(|parent| existing.contains(parent));
-            self.stage(staging.path(), path, &content(at), may_exist, is_ours)
+            let is_intact = || {
+                fs::read(self.path.join(path)).is_ok_and(|bytes| earlier.get(path) == Some(&checksum(&bytes)))
+            };
+            self.stage(
+                staging.path(),
+                path,
+                &content(at),
+                may_exist,
+                is_ours && (!self.keeps_edits || is_intact()),
+            )
         };
         let staged: Vec<_> = if paths.len() < PARALLEL_FROM {
             paths.iter().enumerate().map(stage).collect()

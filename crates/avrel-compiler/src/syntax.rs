@@ -30,6 +30,11 @@ pub(crate) fn source_stem(file_name: &str) -> Option<&str> {
     })
 }
 
+/// Whether a name has one of the endings that folders are searched for.
+pub fn is_source_file(name: &str) -> bool {
+    source_stem(name).is_some()
+}
+
 impl Syntax {
     /// A file that is named directly may have any extension; an unknown one means JSON.
     pub(crate) fn of(path: &Path) -> Syntax {

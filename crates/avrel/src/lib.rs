@@ -13,13 +13,22 @@
 //! |---|---|
 //! | `codecs` | The zstandard, bzip2 and xz codecs; null, deflate and snappy are always there |
 //! | `compiler` | Projects of many files, YAML and IDL |
+//! | `client` | A registry client, and serializers in Confluent's framing |
+//! | `registry` | The registry server, and publishing a project |
 //! | `cli` (default) | The `avrel` binary, and all of the above |
 
+#[cfg(feature = "registry")]
+pub mod publishing;
+
+#[cfg(feature = "client")]
+pub use avrel_client::registry as client;
 pub use avrel_codec::container::{Reader, Writer};
 pub use avrel_codec::value::{Record, Value};
 pub use avrel_codec::{self as codec, DatumReader, DatumWriter, Error};
 #[cfg(feature = "compiler")]
 pub use avrel_compiler::{self as compiler, Compiler, Project, compile};
+#[cfg(feature = "registry")]
+pub use avrel_registry as registry;
 pub use avrel_schema::{self as schema, Protocol, Report, Schema};
 
 /// Runs the examples of the manual as tests.

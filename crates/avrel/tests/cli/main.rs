@@ -2,5 +2,6 @@
 
 mod data;
 mod docs;
+mod registry;
 mod sandbox;
 mod schemas;

@@ -57,6 +57,18 @@ impl From<avrel::Error> for Failure {
     }
 }
 
+impl From<avrel::client::Error> for Failure {
+    fn from(error: avrel::client::Error) -> Failure {
+        Failure::Message(error.to_string())
+    }
+}
+
+impl From<avrel::registry::Error> for Failure {
+    fn from(error: avrel::registry::Error) -> Failure {
+        Failure::Message(error.to_string())
+    }
+}
+
 impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Failure {
         match error.kind() {

@@ -1,6 +1,7 @@
 //! The `avrel` command line. Each command parses its flags, calls the library and prints.
 
 mod commands;
+mod connect;
 mod data;
 mod failure;
 mod files;
@@ -50,6 +51,8 @@ enum Command {
     Concat(concat::Args),
     Repair(repair::Args),
     Random(random::Args),
+    #[command(subcommand)]
+    Registry(registry::Command),
     Completions(completions::Args),
 }
 
@@ -83,6 +86,7 @@ fn run(command: Command) -> Outcome {
         Command::Concat(args) => concat::run(args),
         Command::Repair(args) => repair::run(args),
         Command::Random(args) => random::run(args),
+        Command::Registry(command) => registry::run(command),
         Command::Completions(args) => completions::run(args),
     }
 }

@@ -1,5 +1,7 @@
+use std::collections::hash_map::{Entry, HashMap};
 use std::path::PathBuf;
 
+use avrel::client::Client;
 use avrel::codec::binary::Decoder;
 use avrel::codec::framing::{SchemaId, confluent_datum, split_single_object};
 use avrel::codec::json::ToJson;
@@ -7,8 +9,9 @@ use avrel::codec::{ErrorKind, Result};
 use avrel::schema::{Kind, Limits};
 use avrel::{DatumReader, Error, Schema};
 
+use crate::connect::Access;
 use crate::data::{JsonArgs, LimitArgs, ReaderArgs};
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 use crate::messages::{Framing, MessageArgs};
 
 /// Turn single Avro messages on standard input into JSON lines
@@ -16,14 +19,22 @@ use crate::messages::{Framing, MessageArgs};
 #[command(after_help = "Example:\n  echo 0e | avrel decode --schema user.avsc --hex")]
 pub struct Args {
     /// The schema that wrote the messages
-    #[arg(long, value_name = "FILE")]
-    schema: PathBuf,
+    #[arg(long, value_name = "FILE", required_unless_present = "registry", conflicts_with = "registry")]
+    schema: Option<PathBuf>,
+    /// The registry to fetch each message's schema from, for --framing confluent
+    #[arg(long, value_name = "URL")]
+    registry: Option<String>,
+    /// The subject of the messages, if their ids are of another context than the default
+    #[arg(long, value_name = "NAME", requires = "registry")]
+    subject: Option<String>,
     #[command(flatten)]
     reader: ReaderArgs,
     #[command(flatten)]
     json: JsonArgs,
     #[command(flatten)]
     messages: MessageArgs,
+    #[command(flatten)]
+    access: Access,
     #[command(flatten)]
     limits: LimitArgs,
 }
@@ -36,12 +47,36 @@ struct Printer {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let (writer, limits) = (args.reader.include.schema(&args.schema)?, args.limits.get());
-    let datums =
-        DatumReader::resolving(&writer, args.reader.get()?.as_ref().unwrap_or(&writer)).with_limits(limits);
-    let (fingerprint, mut first_id) = (writer.fingerprint(), None);
-    let printer = Printer { writer, json: ToJson::new(&datums, args.json.get()), limits };
-    Ok(args.messages.read_all(limits.max_block_bytes, |message, is_whole, out| {
+    let (reader, limits) = (args.reader.get()?, args.limits.get());
+    let printer = |writer: Schema| {
+        let datums = DatumReader::resolving(&writer, reader.as_ref().unwrap_or(&writer)).with_limits(limits);
+        Printer { writer, json: ToJson::new(&datums, args.json.get()), limits }
+    };
+    match (args.reader.include.optional(&args.schema)?, &args.registry, args.messages.framing) {
+        (Some(writer), ..) => with_schema(&args, &printer(writer)),
+        (None, Some(url), Framing::Confluent) => with_registry(&args, &args.access.client(url)?, printer),
+        _ => Err(Failure::Usage("--registry is for --framing confluent".into())),
+    }
+}
+
+fn with_registry(args: &Args, client: &Client, printer: impl Fn(Schema) -> Printer) -> Outcome {
+    let mut printers = HashMap::new();
+    Ok(args.messages.read_all(args.limits.get().max_block_bytes, |message, is_whole, out| {
+        let (id, payload) = SchemaId::split(None, message)?;
+        let printer = match printers.entry(id) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(slot) => {
+                let writer = client.schema(id, args.subject.as_deref().unwrap_or_default());
+                slot.insert(printer(writer.map_err(|error| Error::new(ErrorKind::Incompatible, error))?))
+            }
+        };
+        Ok(message.len() - payload.len() + printer.payload(payload, is_whole, out)?)
+    })?)
+}
+
+fn with_schema(args: &Args, printer: &Printer) -> Outcome {
+    let (fingerprint, mut first_id) = (printer.writer.fingerprint(), None);
+    Ok(args.messages.read_all(printer.limits.max_block_bytes, |message, is_whole, out| {
         let payload = match args.messages.framing {
             Framing::Raw => message,
             Framing::Single => match split_single_object(message)? {

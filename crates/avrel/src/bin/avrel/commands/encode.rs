@@ -1,7 +1,10 @@
 use std::path::PathBuf;
 
-use avrel::codec::framing::{SchemaId, confluent_payload, single_object_prefix};
+use avrel::Schema;
+use avrel::client::Serializer;
+use avrel::codec::framing::{SchemaId, single_object_prefix};
 
+use crate::connect::Access;
 use crate::data::{JsonInput, LimitArgs};
 use crate::failure::{Failure, Outcome};
 use crate::messages::{Framing, MessageArgs, send};
@@ -11,9 +14,9 @@ use crate::sources::Include;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  echo '{\"id\": 7}' | avrel encode --schema user.avsc --hex")]
 pub struct Args {
-    /// The schema to write with
-    #[arg(long, value_name = "FILE")]
-    schema: PathBuf,
+    /// The schema to write with [default: from the registry, by --id or as the latest of --subject]
+    #[arg(long, value_name = "FILE", required_unless_present = "registry")]
+    schema: Option<PathBuf>,
     #[command(flatten)]
     include: Include,
     #[command(flatten)]
@@ -23,29 +26,40 @@ pub struct Args {
     /// The schema's id, for --framing confluent
     #[arg(long, value_name = "N")]
     id: Option<u32>,
+    /// The registry that knows the schema, for --framing confluent
+    #[arg(long, value_name = "URL")]
+    registry: Option<String>,
+    /// The subject to find the schema under
+    #[arg(long, value_name = "NAME", requires = "registry")]
+    subject: Option<String>,
+    /// Register the schema if it is new, rather than fail
+    #[arg(long, requires_all = ["subject", "schema"], conflicts_with = "id")]
+    register: bool,
+    #[command(flatten)]
+    access: Access,
     #[command(flatten)]
     limits: LimitArgs,
 }
 
 pub fn run(args: Args) -> Outcome {
-    let schema = args.include.schema(&args.schema)?;
-    let mut prefix = Vec::new();
-    match (args.messages.framing, args.id) {
-        (Framing::Raw, None) => {}
-        (Framing::Single, None) => prefix.extend(single_object_prefix(schema.fingerprint())),
-        (Framing::Confluent, Some(id)) => SchemaId::Id(id).write(&mut prefix),
-        _ => return Err(Failure::Usage("--framing confluent and --id go together".into())),
-    }
+    let (schema, serializer) = match (args.messages.framing, args.include.optional(&args.schema)?) {
+        (Framing::Confluent, schema) => {
+            serializer(&args, schema).map(|it| (it.schema().clone(), Some(it)))?
+        }
+        (_, Some(schema)) if args.id.is_none() && args.registry.is_none() => (schema, None),
+        _ => return Err(Failure::Usage("--id and --registry are for --framing confluent".into())),
+    };
+    let prefix = if args.messages.framing == Framing::Single {
+        &single_object_prefix(schema.fingerprint())[..]
+    } else {
+        &[]
+    };
     let json = args.json.reader(&schema, &args.limits);
     let (mut values, mut out) = (json.stream(std::io::stdin().lock()), Vec::new());
     loop {
         let has_more = values.next_batch(|datum| {
-            let payload = if args.messages.framing == Framing::Confluent {
-                confluent_payload(&schema, datum)?
-            } else {
-                datum
-            };
-            args.messages.write([&prefix, payload], &mut out);
+            args.messages
+                .write(serializer.as_ref().map_or(Ok([prefix, datum]), |it| it.frame(datum))?, &mut out);
             Ok(())
         });
         send(&mut out)?;
@@ -53,4 +67,23 @@ pub fn run(args: Args) -> Outcome {
             return Ok(());
         }
     }
+}
+
+fn serializer(args: &Args, schema: Option<Schema>) -> Outcome<Serializer> {
+    let client = args.registry.as_deref().map(|url| args.access.client(url)).transpose()?;
+    Ok(match (client, args.id, args.subject.as_deref(), schema) {
+        (None, Some(id), _, Some(schema)) => Serializer::with_id(id, &schema),
+        (Some(client), Some(id), subject, None) => {
+            Serializer::with_id(id, &client.schema(SchemaId::Id(id), subject.unwrap_or_default())?)
+        }
+        (Some(client), None, Some(subject), None) => Serializer::latest(&client, subject)?,
+        (Some(client), None, Some(subject), Some(schema)) if args.register => {
+            Serializer::register(&client, subject, &schema)?
+        }
+        (Some(client), None, Some(subject), Some(schema)) => Serializer::look_up(&client, subject, &schema)?,
+        _ => return Err(Failure::Usage(
+            "--framing confluent needs --schema and --id, --registry and --subject, or --registry and --id"
+                .into(),
+        )),
+    })
 }

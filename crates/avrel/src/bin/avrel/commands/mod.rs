@@ -14,6 +14,7 @@ pub mod idl;
 pub mod info;
 pub mod init;
 pub mod random;
+pub mod registry;
 pub mod repair;
 pub mod schema;
 pub mod validate;

@@ -1,0 +1,10 @@
+//! Clients for the services around Avro data.
+
+pub mod registry;
+
+/// The cryptography behind all of avrel's TLS, chosen in this one place.
+// rustls deprecates ring for lacking post-quantum key exchange, but the alternative is a large C build.
+#[allow(deprecated)]
+pub fn tls_provider() -> std::sync::Arc<rustls::crypto::CryptoProvider> {
+    rustls::crypto::ring::default_provider().into()
+}

@@ -1,0 +1,28 @@
+//! What the registry does, apart from HTTP and storage.
+//!
+//! A rule that writes only reads the state, and lists the changes to make. Every subject here has
+//! its context spelt out, and every rule checks the actor's rights itself.
+
+mod compatibility;
+mod delete;
+mod parse;
+mod query;
+mod register;
+mod settings;
+
+pub(crate) use compatibility::Verdict;
+pub(crate) use parse::ParseCache;
+pub(crate) use query::{Deleted, Found, Which};
+pub(crate) use register::Flags;
+
+use crate::access::Actor;
+use crate::state::State;
+
+/// One actor's view of one moment.
+#[derive(Clone, Copy)]
+pub(crate) struct Session<'a> {
+    pub state: &'a State,
+    pub actor: &'a Actor,
+    pub cache: &'a ParseCache,
+    pub allows_changed_meaning: bool,
+}

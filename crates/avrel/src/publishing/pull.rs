@@ -1,0 +1,94 @@
+//! Writes the latest version of each subject as a project that publishes the same again.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use avrel_client::registry::{Client, Result};
+use avrel_compiler::{Compiler, Config};
+use avrel_schema::Schema;
+use avrel_schema::json::Value;
+
+/// The files of a pulled project.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Pulled {
+    /// Each path, relative to the project's folder, with its text.
+    pub files: Vec<(PathBuf, String)>,
+    /// How many subjects the project has.
+    pub subjects: usize,
+    /// What could not be made a part of it, and why.
+    pub notes: Vec<String>,
+}
+
+/// Each subject becomes a self-contained file. One that disagrees with an earlier one on a type goes
+/// into `standalone/`, where it is published but not compiled with the rest.
+pub fn pull(client: &Client) -> Result<Pulled> {
+    let (mut pulled, mut table) = (Pulled::default(), String::new());
+    let (mut types, mut taken) = (HashMap::new(), HashSet::new());
+    let mut subjects = client.subjects(false)?;
+    subjects.sort();
+    for subject in subjects {
+        let latest = client.latest(&subject)?;
+        if !latest.is_avro() {
+            pulled.notes.push(format!("{subject} is not Avro, and is left out"));
+            continue;
+        }
+        if latest.metadata.is_some() || latest.rule_set.is_some() {
+            pulled.notes.push(format!(
+                "the metadata and rules of {subject} stay in the registry, where new versions inherit them"
+            ));
+        }
+        let text = client.resolve(&latest, &subject)?.to_json_pretty();
+        let compiled = Compiler::new().compile_source("schema", &text);
+        let is_shared = compiled.as_ref().is_ok_and(|compiled| agrees(&compiled.types, &mut types));
+        let path = format!(
+            "{}/{}.avsc",
+            if is_shared { "schemas" } else { "standalone" },
+            file_stem(&subject, &mut taken)
+        );
+        let quoted = Value::String(subject.clone()).at(Default::default());
+        match compiled {
+            Ok(_) => pulled.subjects += 1,
+            Err(report) => {
+                pulled.notes.push(format!(
+                    "{subject} is not valid as a source, so its line in avrel.toml is a comment: {}",
+                    report.to_line()
+                ));
+                table += "# ";
+            }
+        }
+        _ = writeln!(table, "{quoted} = \"{path}\"");
+        pulled.files.push((path.into(), text));
+    }
+    let sources =
+        if pulled.files.iter().any(|(path, _)| path.starts_with("schemas")) { "[\"schemas\"]" } else { "[]" };
+    let url = Value::String(client.url().into()).at(Default::default());
+    let config =
+        format!("sources = {sources}\noutput = \"build\"\n\n[registry]\nurl = {url}\n\n[subjects]\n{table}");
+    pulled.files.push((Config::FILE_NAME.into(), config));
+    Ok(pulled)
+}
+
+/// Adds the types to those known, unless one of them is known as something else.
+fn agrees(new: &[Schema], known: &mut HashMap<String, Schema>) -> bool {
+    let agrees =
+        new.iter().all(|schema| known.get(schema.root().label()).is_none_or(|other| other == schema));
+    known.extend(
+        new.iter().filter(|_| agrees).map(|schema| (schema.root().label().to_owned(), schema.clone())),
+    );
+    agrees
+}
+
+/// A subject may hold any character, and two may differ only in case.
+fn file_stem(subject: &str, taken: &mut HashSet<String>) -> String {
+    let safe = |character: char| {
+        if character.is_ascii_alphanumeric() || "-.".contains(character) { character } else { '_' }
+    };
+    let stem: String = subject.trim_start_matches([':', '.']).chars().take(200).map(safe).collect();
+    let mut candidates =
+        (1..).map(
+            |number| if number == 1 && !stem.is_empty() { stem.clone() } else { format!("{stem}_{number}") },
+        );
+    candidates.find(|candidate| taken.insert(candidate.to_ascii_lowercase())).unwrap_or(stem)
+}
