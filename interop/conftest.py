@@ -1,7 +1,9 @@
 from collections.abc import Iterator
+from pathlib import Path
 
 import pytest
 from peers import Java
+from servers import Postgres, Registry
 
 
 @pytest.fixture(scope="session")
@@ -9,3 +11,15 @@ def java() -> Iterator[Java]:
     peer = Java()
     yield peer
     peer.process.communicate()
+
+
+@pytest.fixture(scope="session")
+def postgres() -> Iterator[Postgres]:
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def registry(tmp_path: Path) -> Iterator[Registry]:
+    with Registry(tmp_path / "registry.sqlite") as node:
+        yield node

@@ -18,6 +18,14 @@ def avrel(*args: object, stdin: bytes = b"") -> bytes:
     return done.stdout
 
 
+def valid_schemas() -> list[str]:
+    cases = map(json.loads, (CORPUS / "generated/schemas.jsonl").read_text().splitlines())
+    texts = [case["schema"] for case in cases if case["valid"]]
+    texts += [path.read_text() for path in (CORPUS / "apache-avro/schemas").glob("*.avsc")]
+    assert len(texts) > 100
+    return texts
+
+
 class JavaError(Exception):
     pass
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import fastavro
 import pytest
-from peers import CORPUS, ROOT, Java, avrel
+from peers import CORPUS, ROOT, Java, avrel, valid_schemas
 
 TREES = [
     ROOT / "examples/shop",
@@ -40,11 +40,7 @@ def test_peers_parse_every_built_file(tree: Path, java: Java, tmp_path: Path) ->
 
 
 def test_valid_schemas_print_as_in_java(java: Java, tmp_path: Path) -> None:
-    cases = map(json.loads, (CORPUS / "generated/schemas.jsonl").read_text().splitlines())
-    texts = [case["schema"] for case in cases if case["valid"]]
-    texts += [path.read_text() for path in (CORPUS / "apache-avro/schemas").glob("*.avsc")]
-    assert len(texts) > 100
-    for text in texts:
+    for text in valid_schemas():
         (tmp_path / "case.avsc").write_text(text)
         assert compact(tmp_path / "case.avsc") == java("print", text)
 

@@ -55,6 +55,7 @@ impl Registry {
         read(Session {
             state: &self.state(),
             actor,
+            now: 0,
             cache: &self.cache,
             allows_changed_meaning: self.allows_changed_meaning,
         })
@@ -72,9 +73,9 @@ impl Registry {
             if let Some(store) = writer.as_deref_mut() {
                 store.begin().and_then(|()| self.catch_up(store)).map_err(store_failed)?;
             }
-            let mut changes = Vec::new();
-            let answer = self.read(actor, |session| decide(session, &mut changes))?;
-            let (first, ts) = (self.state().head.0 + 1, jiff::Timestamp::now().as_millisecond());
+            let (mut changes, ts) = (Vec::new(), jiff::Timestamp::now().as_millisecond());
+            let answer = self.read(actor, |session| decide(Session { now: ts, ..session }, &mut changes))?;
+            let first = self.state().head.0 + 1;
             let entry = |(change, sequence)| Entry { sequence, ts, actor: actor.name.clone(), change };
             let entries: Vec<Entry> = changes.into_iter().zip(first..).map(entry).collect();
             if let Some(store) = writer.as_deref_mut().filter(|_| !entries.is_empty()) {

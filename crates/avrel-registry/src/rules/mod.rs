@@ -23,6 +23,8 @@ use crate::state::State;
 pub(crate) struct Session<'a> {
     pub state: &'a State,
     pub actor: &'a Actor,
+    /// The time that a write is stored with, in milliseconds.
+    pub now: i64,
     pub cache: &'a ParseCache,
     pub allows_changed_meaning: bool,
 }

@@ -221,14 +221,7 @@ impl Session<'_> {
             guid,
             content: held.is_none().then(|| content.clone()),
         });
-        Ok(Version {
-            number,
-            id,
-            guid,
-            ts: jiff::Timestamp::now().as_millisecond(),
-            is_deleted: false,
-            content,
-        })
+        Ok(Version { number, id, guid, ts: self.now, is_deleted: false, content })
     }
 
     /// A soft-deleted version goes when its schema comes back under a new number, unless it is referenced.
