@@ -34,7 +34,7 @@ pub mod json;
 pub mod logical;
 mod random;
 mod serde;
-mod typed;
+pub mod typed;
 pub mod value;
 
 pub use atomic::AtomicFile;

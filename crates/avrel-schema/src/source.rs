@@ -126,6 +126,11 @@ impl Sources {
         SourceId::new(self.0.len() - 1)
     }
 
+    /// Every source, in the order of their ids.
+    pub fn iter(&self) -> impl Iterator<Item = &Source> {
+        self.0.iter()
+    }
+
     /// The text with this id.
     pub fn get(&self, id: SourceId) -> &Source {
         &self.0[id.index()]

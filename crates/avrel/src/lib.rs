@@ -13,10 +13,13 @@
 //! |---|---|
 //! | `codecs` | The zstandard, bzip2 and xz codecs; null, deflate and snappy are always there |
 //! | `compiler` | Projects of many files, YAML and IDL |
+//! | `codegen` | Code generation, also from `build.rs` |
 //! | `client` | A registry client, and serializers in Confluent's framing |
 //! | `registry` | The registry server, and publishing a project |
 //! | `cli` (default) | The `avrel` binary, and all of the above |
 
+#[cfg(feature = "codegen")]
+mod generate;
 #[cfg(feature = "registry")]
 pub mod publishing;
 
@@ -24,12 +27,24 @@ pub mod publishing;
 pub use avrel_client::registry as client;
 pub use avrel_codec::container::{Reader, Writer};
 pub use avrel_codec::value::{Record, Value};
-pub use avrel_codec::{self as codec, DatumReader, DatumWriter, Error};
+pub use avrel_codec::{self as codec, DatumReader, DatumWriter, Decode, Encode, Error, Typed};
+#[cfg(feature = "codegen")]
+pub use avrel_codegen as codegen;
 #[cfg(feature = "compiler")]
 pub use avrel_compiler::{self as compiler, Compiler, Project, compile};
 #[cfg(feature = "registry")]
 pub use avrel_registry as registry;
 pub use avrel_schema::{self as schema, Protocol, Report, Schema};
+#[cfg(feature = "codegen")]
+pub use generate::{build_types, generate};
+
+/// Declares the modules that `avrel::build_types` generated in `build.rs`.
+#[macro_export]
+macro_rules! include_types {
+    () => {
+        include!(concat!(env!("OUT_DIR"), "/avrel/mod.rs"));
+    };
+}
 
 /// Runs the examples of the manual as tests.
 #[cfg(all(doctest, feature = "cli"))]

@@ -13,7 +13,7 @@ use avrel_schema::diagnostic::abridge;
 use avrel_schema::{Kind, Logical, TimeUnit, Type};
 pub use decimal::Decimal;
 pub use temporal::Duration;
-pub(crate) use temporal::write_temporal;
+pub(crate) use temporal::{parse as parse_temporal, write_temporal};
 pub use uuid::Uuid;
 
 use crate::binary::Encoder;

@@ -57,5 +57,6 @@ codes! {
     Limit "limit" "The input is past one of the stated limits.",
     File "file" "A file or folder cannot be found, read or written.",
     Config "config" "`avrel.toml` is not valid.",
+    Generate "generate" "A schema cannot be expressed in the language that was asked for.",
     OutputClash "output-clash" "Two outputs, or an output and another file, want the same path.",
 }

@@ -2,8 +2,9 @@
 
 use std::io::Write;
 
-use avrel::Report;
+use avrel::compiler::Written;
 use avrel::schema::Severity;
+use avrel::{Project, Report};
 use clap::ValueEnum;
 
 use crate::failure::{Failure, Outcome, note, print};
@@ -20,6 +21,16 @@ pub enum Format {
 }
 
 impl Format {
+    /// Shows the warnings of a run that wrote a folder, and returns what it changed there.
+    pub fn show_written(self, project: &Project, written: &Written) -> Outcome<String> {
+        let warnings = [project.warnings().diagnostics(), written.warnings.diagnostics()].concat();
+        self.show(&Report::new(project.warnings().sources().clone(), warnings))?;
+        Ok(format!(
+            "{} written, {} unchanged, {} removed",
+            written.changed, written.unchanged, written.removed
+        ))
+    }
+
     /// Fails if the report holds an error.
     pub fn show(self, report: &Report) -> Outcome {
         let shown = match self {

@@ -41,6 +41,8 @@ enum Command {
     #[command(subcommand)]
     Schema(schema::Command),
     Compat(compat::Args),
+    #[command(subcommand)]
+    Gen(generate::Command),
     Cat(cat::Args),
     Convert(convert::Args),
     Encode(encode::Args),
@@ -72,6 +74,7 @@ fn run(command: Command) -> Outcome {
     match command {
         Command::Init(args) => init::run(args),
         Command::Build(args) => build::run(args),
+        Command::Gen(command) => generate::run(command),
         Command::Check(args) => check::run(args),
         Command::Idl(args) => idl::run(args),
         Command::Schema(command) => schema::run(command),

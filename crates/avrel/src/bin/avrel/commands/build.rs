@@ -1,6 +1,5 @@
 use std::path::PathBuf;
 
-use avrel::Report;
 use avrel::compiler::OutputFolder;
 
 use crate::failure::{Failure, Outcome, note};
@@ -44,16 +43,12 @@ pub fn run(args: Args) -> Outcome {
         Ok(built) => built,
         Err(report) => return args.format.show(&report),
     };
-    let warnings = [project.warnings().diagnostics(), written.warnings.diagnostics()].concat();
-    args.format.show(&Report::new(project.warnings().sources().clone(), warnings))?;
+    let changes = args.format.show_written(&project, &written)?;
     note(&format!(
-        "Built {} and {} in {} ({} written, {} unchanged, {} removed)",
+        "Built {} and {} in {} ({changes})",
         counted(project.schemas().len(), "schema"),
         counted(project.protocols().len(), "protocol"),
         output.display(),
-        written.changed,
-        written.unchanged,
-        written.removed,
     ));
     Ok(())
 }

@@ -10,6 +10,7 @@ pub mod convert;
 pub mod count;
 pub mod decode;
 pub mod encode;
+pub mod generate;
 pub mod idl;
 pub mod info;
 pub mod init;

@@ -1,0 +1,199 @@
+//! Java's types and conversions, as one class sees them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use avrel_schema::{Graph, Kind, Logical, Name, TimeUnit, Type, TypeId};
+use foldhash::HashSet;
+use heck::ToUpperCamelCase;
+use minijinja::Value;
+
+use super::{JavaOptions, StringType, attributes, names};
+use crate::{Result, nullable, refuse};
+
+/// The library classes that generated code names, by package.
+const CLASSES: [(&str, &str); 14] = [
+    ("java.io", "IOException ObjectInput ObjectOutput"),
+    (
+        "java.lang",
+        "Boolean CharSequence Deprecated Double Float IndexOutOfBoundsException Integer Long Object Override String SuppressWarnings Throwable Void",
+    ),
+    ("java.math", "BigDecimal"),
+    ("java.nio", "ByteBuffer"),
+    ("java.time", "Instant LocalDate LocalDateTime LocalTime"),
+    ("java.time.temporal", "ChronoUnit"),
+    ("java.util", "List Map Optional UUID"),
+    (
+        "org.apache.avro",
+        "AvroMissingFieldException AvroRuntimeException Conversion Conversions Protocol Schema",
+    ),
+    ("org.apache.avro.data", "ErrorBuilder RecordBuilder TimeConversions"),
+    ("org.apache.avro.generic", "GenericEnumSymbol"),
+    ("org.apache.avro.io", "DatumReader DatumWriter"),
+    ("org.apache.avro.message", "BinaryMessageDecoder BinaryMessageEncoder SchemaStore"),
+    (
+        "org.apache.avro.specific",
+        "AvroGenerated FixedSize SpecificData SpecificErrorBuilderBase SpecificExceptionBase SpecificFixed SpecificRecord SpecificRecordBase SpecificRecordBuilderBase",
+    ),
+    ("org.apache.avro.util", "Utf8"),
+];
+
+pub(super) struct Types<'a> {
+    pub graph: &'a Graph,
+    pub options: &'a JavaOptions,
+    owner: &'a Name,
+    /// A library class is named in full if the package has a class of its name.
+    classes: BTreeMap<&'static str, String>,
+}
+
+impl<'a> Types<'a> {
+    pub(super) fn new(
+        graph: &'a Graph,
+        owner: &'a Name,
+        neighbours: &HashSet<&str>,
+        options: &'a JavaOptions,
+    ) -> Self {
+        let spelt = |(package, name)| {
+            (name, if neighbours.contains(name) { format!("{package}.{name}") } else { String::from(name) })
+        };
+        Types { graph, options, owner, classes: library().map(spelt).collect() }
+    }
+
+    pub(super) fn class(&self, name: &str) -> &str {
+        &self.classes[name]
+    }
+
+    pub(super) fn classes(&self) -> Value {
+        self.classes.clone().into()
+    }
+
+    pub(super) fn imports(&self, body: &str) -> Vec<String> {
+        let code = body.lines().filter(|line| !line.trim_start().starts_with(['"', '*', '/']));
+        let words: HashSet<&str> =
+            code.flat_map(|line| line.split(|it: char| !it.is_alphanumeric())).collect();
+        let used = library().filter(|&(package, name)| {
+            package != "java.lang" && self.class(name) == name && words.contains(name)
+        });
+        used.map(|(package, name)| format!("{package}.{name}")).collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    pub(super) fn unboxed(&self, id: TypeId) -> Result<String> {
+        match self.graph[id].kind {
+            Kind::Boolean | Kind::Int | Kind::Long | Kind::Float | Kind::Double
+                if self.conversion(id).is_none() =>
+            {
+                Ok(self.graph[id].label().into())
+            }
+            _ => self.boxed(id),
+        }
+    }
+
+    pub(super) fn boxed(&self, id: TypeId) -> Result<String> {
+        if let Some((_, other)) = nullable(self.graph, id) {
+            return self.boxed(other);
+        }
+        let ty = &self.graph[id];
+        let class = match (self.conversion(id), &ty.kind) {
+            (Some(Logical::Decimal { .. }), _) => "BigDecimal",
+            (Some(Logical::Uuid), _) => "UUID",
+            (Some(Logical::Date), _) => "LocalDate",
+            (Some(Logical::Time(_)), _) => "LocalTime",
+            (Some(Logical::Timestamp(_)), _) => "Instant",
+            (Some(_), _) => "LocalDateTime",
+            (None, Kind::Null) => "Void",
+            (None, Kind::Boolean) => "Boolean",
+            (None, Kind::Int) => "Integer",
+            (None, Kind::Long) => "Long",
+            (None, Kind::Float) => "Float",
+            (None, Kind::Double) => "Double",
+            (None, Kind::Bytes) => "ByteBuffer",
+            (None, Kind::Union(_)) => "Object",
+            (None, Kind::String) => return self.string(ty, "java-class"),
+            (None, Kind::Array(item)) => {
+                return Ok(format!("{}<{}>", self.class("List"), self.boxed(*item)?));
+            }
+            (None, Kind::Map(value)) => {
+                return Ok(format!(
+                    "{}<{}, {}>",
+                    self.class("Map"),
+                    self.string(ty, "java-key-class")?,
+                    self.boxed(*value)?
+                ));
+            }
+            (None, Kind::Record(_) | Kind::Enum(_) | Kind::Fixed(_)) => {
+                return self.generated(&Name::new(ty.label(), ""));
+            }
+        };
+        Ok(self.class(class).into())
+    }
+
+    pub(super) fn has_builder(&self, id: TypeId) -> bool {
+        self.graph[nullable(self.graph, id).map_or(id, |(_, other)| other)].as_record().is_some()
+    }
+
+    /// The logical type, if values are converted by it.
+    pub(super) fn conversion(&self, id: TypeId) -> Option<Logical> {
+        self.graph[id].logical.filter(|logical| match logical {
+            Logical::Decimal { .. } => self.options.big_decimal,
+            Logical::BigDecimal | Logical::Duration => false,
+            _ => true,
+        })
+    }
+
+    pub(super) fn conversion_class(&self, logical: Logical) -> String {
+        match logical {
+            Logical::Decimal { .. } => format!("{}.DecimalConversion", self.class("Conversions")),
+            Logical::Uuid => format!("{}.UUIDConversion", self.class("Conversions")),
+            time => {
+                format!("{}.{}Conversion", self.class("TimeConversions"), time.name().to_upper_camel_case())
+            }
+        }
+    }
+
+    /// The classes of the conversions that a type needs at any depth.
+    pub(super) fn conversions_within(&self, root: TypeId) -> Vec<String> {
+        let (mut classes, mut seen, mut pending) = (BTreeSet::new(), HashSet::default(), vec![root]);
+        while let Some(id) = pending.pop() {
+            classes.extend(self.conversion(id).map(|logical| self.conversion_class(logical)));
+            pending.extend(self.graph[id].children().filter(|&child| seen.insert(child)));
+        }
+        classes.into_iter().collect()
+    }
+
+    /// What follows a value that is set, so that it equals the one that is read back.
+    pub(super) fn truncation(&self, id: TypeId) -> String {
+        let unit = match self.conversion(id) {
+            Some(Logical::Time(TimeUnit::Millis) | Logical::Timestamp(TimeUnit::Millis)) => "MILLIS",
+            Some(Logical::Time(TimeUnit::Micros) | Logical::Timestamp(TimeUnit::Micros)) => "MICROS",
+            _ => return String::new(),
+        };
+        format!(".truncatedTo({}.{unit})", self.class("ChronoUnit"))
+    }
+
+    fn string(&self, ty: &Type, key: &str) -> Result<String> {
+        let usual = match self.options.string_type {
+            StringType::CharSequence => "CharSequence",
+            StringType::String => "String",
+            StringType::Utf8 => "Utf8",
+        };
+        Ok(attributes::class_name(&ty.attributes, key, self.owner)?.unwrap_or(self.class(usual)).into())
+    }
+
+    fn generated(&self, name: &Name) -> Result<String> {
+        let (class, is_near) = (names::class(name.short()), name.namespace() == self.owner.namespace());
+        match name.namespace() {
+            "" if is_near => Ok(class),
+            "" => Err(refuse(format!(
+                "`{}` uses `{name}`, but Java cannot name a class of no package from inside one",
+                self.owner
+            ))
+            .help(format!("give `{name}` a namespace"))),
+            // A protocol has a nested interface of this name.
+            _ if is_near && class != "Callback" => Ok(class),
+            namespace => Ok(format!("{}.{class}", names::package(namespace))),
+        }
+    }
+}
+
+fn library() -> impl Iterator<Item = (&'static str, &'static str)> {
+    CLASSES.into_iter().flat_map(|(package, names)| names.split(' ').map(move |name| (package, name)))
+}

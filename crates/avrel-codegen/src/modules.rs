@@ -1,0 +1,101 @@
+//! Lays namespaces out as a tree of modules, and names the types in them.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use avrel_schema::{Schema, TypeId};
+use foldhash::HashMap;
+
+use crate::text::Scope;
+
+/// The types with no namespace get a module of their own, which others can import like any. The root re-exports them.
+const NO_NAMESPACE: &str = "no_namespace";
+
+/// How a language spells names.
+pub(crate) struct Spelling {
+    pub module: fn(&str) -> String,
+    pub ty: fn(&str) -> String,
+    pub reserved: &'static [&'static str],
+}
+
+pub(crate) struct Module {
+    /// Empty for the root.
+    pub path: Vec<String>,
+    pub children: Vec<String>,
+    pub types: Vec<Schema>,
+    /// Holds its children and types.
+    pub scope: Scope,
+}
+
+pub(crate) struct Modules {
+    /// The root is first.
+    pub all: Vec<Module>,
+    /// Which of them holds the types with no namespace.
+    pub unnamed: Option<usize>,
+    places: HashMap<TypeId, (usize, String)>,
+}
+
+impl Modules {
+    pub(crate) fn new(types: &[Schema], spelling: &Spelling) -> Modules {
+        let empty =
+            |path| Module { path, children: vec![], types: vec![], scope: Scope::without(spelling.reserved) };
+        let (mut all, mut places) = (vec![empty(Vec::new())], HashMap::default());
+        let mut children = BTreeMap::new();
+        for schema in types {
+            let Some(name) = schema.root().named().map(|named| &named.name) else { continue };
+            let mut at = 0;
+            for part in name.namespace().split('.') {
+                at = *children.entry((at, part)).or_insert_with(|| {
+                    let child = all[at].scope.claim((spelling.module)(if part.is_empty() {
+                        NO_NAMESPACE
+                    } else {
+                        part
+                    }));
+                    all[at].children.push(child.clone());
+                    all.push(empty([&all[at].path[..], &[child]].concat()));
+                    all.len() - 1
+                });
+            }
+            all[at].types.push(schema.clone());
+            places.insert(schema.id(), (at, all[at].scope.claim((spelling.ty)(name.short()))));
+        }
+        Modules { all, unnamed: children.get(&(0, "")).copied(), places }
+    }
+
+    /// The position of the module that holds a named type.
+    pub(crate) fn home(&self, id: TypeId) -> usize {
+        self.places[&id].0
+    }
+
+    pub(crate) fn name(&self, id: TypeId) -> &str {
+        &self.places[&id].1
+    }
+
+    /// The other modules whose types this one names, each with a free name to import it under.
+    pub(crate) fn imports(&self, at: usize, prefix: &str) -> BTreeMap<usize, String> {
+        let (mut imports, mut scope) = (BTreeMap::new(), self.all[at].scope.clone());
+        for schema in &self.all[at].types {
+            for other in crate::direct_types(schema.graph(), schema.id()).into_iter().map(|id| self.home(id))
+            {
+                if other != at {
+                    let wanted = || format!("{prefix}{}", self.all[other].path.join("_"));
+                    imports.entry(other).or_insert_with(|| scope.claim(wanted()));
+                }
+            }
+        }
+        imports
+    }
+
+    /// The name of a type, after that of its module if it is imported.
+    pub(crate) fn qualified(&self, id: TypeId, imports: &BTreeMap<usize, String>) -> String {
+        imports
+            .get(&self.home(id))
+            .map_or(self.name(id).into(), |module| format!("{module}.{}", self.name(id)))
+    }
+}
+
+impl Module {
+    pub(crate) fn file(&self, name: &str) -> PathBuf {
+        self.path.iter().map(|part| part.trim_start_matches("r#")).chain([name]).collect()
+    }
+}
