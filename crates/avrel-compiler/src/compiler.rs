@@ -8,7 +8,7 @@ use avrel_schema::source::{SourceId, Span};
 use avrel_schema::{Code, Diagnostic, Report};
 
 use crate::Config;
-use crate::discover::{Found, Search, file_error};
+use crate::discover::{Found, Search, file_error, is_passed_over};
 use crate::load::{Loader, Pending, Role, Unit, tidy};
 use crate::project::{Compiled, Project};
 use crate::syntax::SOURCE_ENDINGS;
@@ -22,10 +22,11 @@ pub struct Compiler {
     exclude: Vec<PathBuf>,
 }
 
-/// A place in which to look for types that the inputs do not define.
-struct Library {
-    path: PathBuf,
-    is_recursive: bool,
+/// The folder of a file that no project has among its sources.
+struct Beside {
+    folder: PathBuf,
+    /// How many of the include folders are searched before it.
+    after: usize,
 }
 
 impl Compiler {
@@ -78,8 +79,8 @@ impl Compiler {
 
     /// Compiles one file by itself. Any inputs given so far only supply types to it.
     ///
-    /// Types that it names are looked for in the include folders, and then in its project: the
-    /// sources of the nearest `avrel.toml` above it, or else the files beside it.
+    /// Types that it names are looked for in the include folders, and in the sources of the nearest
+    /// `avrel.toml` above it. If it is not one of those sources, the files beside it come before them.
     pub fn compile_file(mut self, path: impl Into<PathBuf>) -> Result<Compiled, Report> {
         let path = path.into();
         if path.is_dir() {
@@ -89,12 +90,11 @@ impl Compiler {
         }
         self.include.append(&mut self.paths);
         let folder = path.parent().unwrap_or(Path::new("")).to_owned();
+        let config = Config::find(&folder)?;
+        let is_in_project = config.as_ref().is_some_and(|config| is_source(config, &path));
+        let beside = (!is_in_project).then_some(Beside { folder, after: self.include.len() });
         self.paths.push(path);
-        let (compiler, beside) = match Config::find(&folder)? {
-            Some(config) => (self.config(&config), None),
-            None => (self, Some(folder)),
-        };
-        let (_, linked, warnings) = compiler.run(beside)?;
+        let (_, linked, warnings) = config.iter().fold(self, Compiler::config).run(beside)?;
         Ok(Compiled::new(linked, warnings))
     }
 
@@ -110,10 +110,10 @@ impl Compiler {
         Ok(Compiled::new(linked, warnings))
     }
 
-    fn run(mut self, beside: Option<PathBuf>) -> Result<(Vec<Unit>, Linked, Report), Report> {
+    fn run(mut self, beside: Option<Beside>) -> Result<(Vec<Unit>, Linked, Report), Report> {
         let excluded: Vec<PathBuf> =
             self.exclude.iter().filter_map(|path| fs::canonicalize(path).ok()).collect();
-        let mut diagnostics = Vec::new();
+        let mut diagnostics: Vec<_> = self.exclude.iter().filter_map(|path| pattern_error(path)).collect();
         let mut loader = Loader::default();
         loader.add(self.inputs(&excluded, &mut diagnostics), Role::Input);
         loader.follow_imports(&self.include);
@@ -130,19 +130,22 @@ impl Compiler {
             mistakes.iter().any(|it| matches!(it.code, Code::UnknownType | Code::NotPortable))
         };
         let (mut linked, mut mistakes) = link(&loader);
-        let included = self.include.iter().map(|path| Library { path: path.clone(), is_recursive: true });
-        let libraries =
-            [included.collect(), Vec::from_iter(beside.map(|path| Library { path, is_recursive: false }))];
-        for libraries in libraries.into_iter().filter(|libraries| !libraries.is_empty()) {
-            if lacks_types(&mistakes) {
-                for library in libraries {
-                    let search = Search::run(&library.path, library.is_recursive, &excluded);
-                    diagnostics.extend(search.diagnostics.into_iter().filter(|_| library.is_recursive));
+        let (before, after) = self.include.split_at(beside.as_ref().map_or(0, |beside| beside.after));
+        let beside = Vec::from_iter(beside.map(|beside| beside.folder));
+        // What a project excludes is still beside the file.
+        let libraries = [(before, true, &excluded[..]), (&beside, false, &[]), (after, true, &excluded)];
+        for (rank, (folders, is_recursive, excluded)) in libraries.into_iter().enumerate() {
+            if !folders.is_empty() && lacks_types(&mistakes) {
+                let known = loader.documents.len();
+                for folder in folders {
+                    let search = Search::run(folder, is_recursive, excluded);
+                    diagnostics.extend(search.diagnostics.into_iter().filter(|_| is_recursive));
                     loader.add(
                         search.found.into_iter().map(|file| Pending { file, text: None }).collect(),
                         Role::Library,
                     );
                 }
+                loader.documents[known..].iter_mut().for_each(|document| document.rank = rank);
                 (linked, mistakes) = link(&loader);
             }
         }
@@ -179,6 +182,26 @@ impl Compiler {
         }
         inputs
     }
+}
+
+fn is_source(config: &Config, path: &Path) -> bool {
+    let Ok(real) = fs::canonicalize(path) else { return false };
+    let below = |root: &PathBuf| real.strip_prefix(fs::canonicalize(Path::new(".").join(root)).ok()?).ok();
+    config.exclude.iter().chain(&config.output).all(|root| below(root).is_none())
+        && (config.sources.iter().filter_map(below))
+            .any(|rest| !rest.iter().any(|name| is_passed_over(&name.to_string_lossy())))
+}
+
+/// A path that does not exist may do so later, but a pattern would never leave anything out.
+fn pattern_error(excluded: &Path) -> Option<Diagnostic> {
+    let mut missing = excluded.ancestors().take_while(|path| !path.exists()).filter_map(Path::file_name);
+    missing.any(|name| name.to_string_lossy().contains(['*', '?'])).then(|| {
+        Diagnostic::error(
+            Code::Config,
+            format!("cannot exclude {}: entries are paths, not patterns", excluded.display()),
+        )
+        .help("name each file, or the folder that holds them")
+    })
 }
 
 /// A library's mistakes count only if one of its types is used, or if it may hide a missing one.

@@ -34,6 +34,10 @@ pub(crate) fn file_error(action: &str, path: &Path, error: &io::Error) -> Diagno
     Diagnostic::error(Code::File, format!("cannot {action} {}: {error}", path.display()))
 }
 
+pub(crate) fn is_passed_over(name: &str) -> bool {
+    name.starts_with('.') || name == "node_modules"
+}
+
 impl<'a> Search<'a> {
     pub(crate) fn run(root: &Path, is_recursive: bool, excluded: &'a [PathBuf]) -> Self {
         let (ancestors, visited, found, diagnostics) = Default::default();
@@ -84,7 +88,7 @@ impl<'a> Search<'a> {
         self.ancestors.push(folder.real.clone());
         for (name, kind) in entries {
             let text = name.to_string_lossy();
-            if !text.starts_with('.') && text != "node_modules" {
+            if !is_passed_over(&text) {
                 let (path, real, relative) =
                     (folder.path.join(&name), folder.real.join(&name), folder.relative.join(&name));
                 self.entry(Found { path, real, relative }, kind, source_stem(&text).is_some());

@@ -4,7 +4,7 @@ use crate::diagnostic::{abridge, closest};
 use crate::json::{Json, Value};
 use crate::limits::{MAX_DEFAULT_VALUES, MAX_SCHEMA_NESTING};
 use crate::source::Span;
-use crate::{Code, Diagnostic, Graph, Kind, Record, TypeId};
+use crate::{Code, Diagnostic, Graph, Kind, Record, TypeId, logical_default};
 
 /// Why a default does not fit. It is cheap to make, since trying the branches of a union discards most.
 pub(crate) struct Misfit<'a> {
@@ -26,18 +26,22 @@ pub(crate) struct DefaultEncoder<'a> {
     allows_unknown: bool,
     out: Vec<u8>,
     values_left: usize,
+    /// The first value that its logical type makes doubtful.
+    warning: Option<Diagnostic>,
 }
 
 impl<'a> DefaultEncoder<'a> {
+    /// Gives the bytes, and a warning if they do not suit a logical type.
     pub(crate) fn encode(
         graph: &'a Graph,
         ty: TypeId,
         json: &'a Json,
         allows_unknown: bool,
-    ) -> Result<Box<[u8]>, Misfit<'a>> {
-        let mut encoder = Self { graph, allows_unknown, out: Vec::new(), values_left: MAX_DEFAULT_VALUES };
+    ) -> Result<(Box<[u8]>, Option<Diagnostic>), Misfit<'a>> {
+        let mut encoder =
+            Self { graph, allows_unknown, out: Vec::new(), values_left: MAX_DEFAULT_VALUES, warning: None };
         match encoder.value(ty, json, 0) {
-            Ok(()) => Ok(encoder.out.into()),
+            Ok(()) => Ok((encoder.out.into(), encoder.warning)),
             Err(misfit) if misfit.is_endless() => Err(Misfit { json, ..misfit }),
             Err(misfit) => Err(misfit),
         }
@@ -67,7 +71,12 @@ impl<'a> DefaultEncoder<'a> {
                 }
                 self.long(0);
             }
-            (kind, value) => self.scalar(kind, value).ok_or(misfit(Reason::Value))?,
+            (kind, value) => {
+                self.scalar(kind, value).ok_or(misfit(Reason::Value))?;
+                if let (Some(logical), None) = (graph[ty].logical, &self.warning) {
+                    self.warning = logical_default::warning(logical, kind, json);
+                }
+            }
         }
         Ok(())
     }
@@ -102,7 +111,7 @@ impl<'a> DefaultEncoder<'a> {
         json: &'a Json,
         depth: usize,
     ) -> Result<(), Misfit<'a>> {
-        let start = self.out.len();
+        let (start, had_warning) = (self.out.len(), self.warning.is_some());
         let mut nearest = Misfit { json, ty, reason: Reason::Value };
         for (index, &branch) in branches.iter().enumerate() {
             self.long(index as i64);
@@ -113,6 +122,7 @@ impl<'a> DefaultEncoder<'a> {
                 Err(_) => {}
             }
             self.out.truncate(start);
+            self.warning.take_if(|_| !had_warning);
         }
         Err(nearest)
     }
@@ -170,7 +180,7 @@ fn real(value: &Value) -> Option<f64> {
     }
 }
 
-fn code_points(text: &str) -> Option<Vec<u8>> {
+pub(crate) fn code_points(text: &str) -> Option<Vec<u8>> {
     text.chars().map(|character| u8::try_from(character).ok()).collect()
 }
 

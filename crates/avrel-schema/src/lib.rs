@@ -18,6 +18,7 @@ pub mod json;
 pub mod limits;
 pub mod link;
 mod logical;
+mod logical_default;
 mod name;
 pub mod plan;
 mod print;

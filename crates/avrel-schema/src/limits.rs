@@ -3,6 +3,12 @@
 /// How deeply the JSON of a schema may nest. Java's JSON library stops at the same depth.
 pub const MAX_SCHEMA_NESTING: usize = 1_000;
 
+/// How many steps it may take to measure the nesting of types in cycles, where each needs a walk of its own.
+pub const MAX_NESTING_STEPS: usize = 200_000_000;
+
+/// How deeply `[` and `{` may nest in YAML. The parser counts them in one byte.
+pub const MAX_YAML_BRACKETS: usize = 255;
+
 /// The size of one source file, in bytes.
 pub const MAX_SOURCE_BYTES: usize = 64 << 20;
 

@@ -80,7 +80,8 @@ fn narrow(graph: &mut Graph, id: TypeId, paths: &[&[&str]]) -> TypeId {
                 field.encoded_default = field
                     .default
                     .as_ref()
-                    .and_then(|it| DefaultEncoder::encode(graph, field.ty, it, true).ok());
+                    .and_then(|it| DefaultEncoder::encode(graph, field.ty, it, true).ok())
+                    .map(|(bytes, _)| bytes);
                 fields.push(field);
             }
             record.set_fields(fields);

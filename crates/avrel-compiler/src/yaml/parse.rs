@@ -1,16 +1,17 @@
 //! Builds the syntax tree from YAML events.
 
 use avrel_schema::json::{Json, Member, Object, Value};
-use avrel_schema::limits::{MAX_SCHEMA_NESTING, MAX_YAML_EXPANSION};
+use avrel_schema::limits::{MAX_SCHEMA_NESTING, MAX_YAML_BRACKETS, MAX_YAML_EXPANSION};
 use avrel_schema::source::{SourceId, Span};
 use avrel_schema::{Code, Diagnostic};
 use foldhash::{HashMap, HashSet};
-use saphyr_parser::{Event, Marker, Parser, ScalarStyle, StrInput, Tag};
+use saphyr_parser::{Event, Marker, ParseOptions, Parser, ScalarStyle, StrInput, Tag};
 
 /// Several documents in one file are a list of types.
 pub(crate) fn parse(text: &str, source: SourceId, diagnostics: &mut Vec<Diagnostic>) -> Option<Json> {
     let offsets = if text.is_ascii() { Vec::new() } else { text.char_indices().map(|(at, _)| at).collect() };
-    let events = Parser::new_from_str(text);
+    // The reader has a limit of its own.
+    let events = Parser::new_from_str_with_options(text, ParseOptions::default().max_block_depth(usize::MAX));
     let mut reader =
         Reader { text, offsets, source, events, anchors: HashMap::default(), copied: 0, diagnostics };
     let mut documents = Vec::new();
@@ -45,6 +46,10 @@ impl<'a> Reader<'a> {
     fn value(&mut self, event: Event, span: Span, depth: usize) -> Option<Json> {
         let (json, anchor) = match event {
             Event::Scalar(text, style, anchor, tag) => {
+                // The linker tells a blank from a written null by its empty span.
+                let is_blank = text.is_empty() && style == ScalarStyle::Plain;
+                let start = span.range().start;
+                let span = if is_blank { Span::new(self.source, start..start) } else { span };
                 (scalar(&text, style, tag.as_deref()).at(span), anchor)
             }
             Event::SequenceStart(..) | Event::MappingStart(..) if depth == MAX_SCHEMA_NESTING => {
@@ -133,7 +138,13 @@ impl<'a> Reader<'a> {
             }
             Err(error) => {
                 let at = self.offset(*error.marker());
-                self.fail(Code::Syntax, error.info().to_owned(), Span::new(self.source, at..at))
+                let (code, message) = match error.info() {
+                    "recursion limit exceeded" => {
+                        (Code::Limit, format!("brackets nest deeper than {MAX_YAML_BRACKETS} levels"))
+                    }
+                    other => (Code::Syntax, other.to_owned()),
+                };
+                self.fail(code, message, Span::new(self.source, at..at))
             }
         }
     }

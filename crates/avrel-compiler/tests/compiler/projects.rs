@@ -126,3 +126,43 @@ fn a_chain_of_types_is_accepted_up_to_the_nesting_limit() {
         assert_eq!(codes(compile(&[("chain.avdl", &chain(len, last))])), [Code::Limit]);
     }
 }
+
+#[test]
+fn a_file_outside_the_sources_prefers_the_files_beside_it() {
+    for (config, old) in [
+        ("sources = ['v2']", "v1"),
+        ("exclude = ['v1']", "v1"),
+        ("exclude = ['v1/o.avdl', 'v1/addr.avdl']", "v1"),
+        ("", ".v1"),
+    ] {
+        let order = "schema O; record O { Addr a; Money m; }";
+        let root = folder(&[
+            ("avrel.toml", config),
+            (&format!("{old}/o.avdl"), order),
+            (&format!("{old}/addr.avdl"), "fixed Addr(1);"),
+            ("v2/o.avdl", order),
+            ("v2/addr.avdl", "fixed Addr(2); fixed Money(8);"),
+        ]);
+        for (version, size) in [(old, 1), ("v2", 2)] {
+            let compiled = Compiler::new().compile_file(root.path().join(version).join("o.avdl")).unwrap();
+            let expected = format!(r#""name":"Addr","type":"fixed","size":{size}"#);
+            assert!(compiled.types[0].canonical_form().contains(&expected), "{config}");
+        }
+    }
+}
+
+#[test]
+fn an_exclusion_is_a_path_and_not_a_pattern() {
+    let root = folder(&[("old/a.avdl", "fixed A(1);")]);
+    let compile = |entry| Compiler::new().path(root.path()).exclude(root.path().join(entry)).compile();
+    assert_eq!(compile("missing/b.avdl").unwrap().schemas().len(), 1);
+    for pattern in ["old/*.avdl", "**/a.avdl"] {
+        assert_eq!(codes(compile(pattern)), [Code::Config]);
+    }
+}
+
+#[test]
+fn any_line_end_ends_a_line_of_a_doc() {
+    let idl = "/**\n * One.\n *\n * Two.\n */\nrecord R { int n; }\n";
+    assert_eq!(schema(&[("r.avdl", &idl.replace('\n', "\r"))], "R"), schema(&[("r.avdl", idl)], "R"));
+}

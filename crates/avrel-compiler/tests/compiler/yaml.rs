@@ -39,6 +39,6 @@ fn an_alias_bomb_hits_the_limit() {
 #[test]
 fn deep_nesting_is_an_error() {
     for yaml in ["[".repeat(100_000), "- ".repeat(100_000)] {
-        assert_eq!(codes(compile(&[("deep.yexavsc", &yaml)])).len(), 1);
+        assert_eq!(codes(compile(&[("deep.yexavsc", &yaml)])), [Code::Limit]);
     }
 }

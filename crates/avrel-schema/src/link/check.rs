@@ -68,7 +68,10 @@ impl Linker<'_> {
             for (at, field) in record.fields.iter().enumerate() {
                 let Some(default) = &field.default else { continue };
                 match DefaultEncoder::encode(&self.graph, field.ty, default, is_lenient) {
-                    Ok(bytes) => encoded.push((at, bytes)),
+                    Ok((bytes, warning)) => {
+                        encoded.push((at, bytes));
+                        self.diagnostics.extend(warning.filter(|_| !is_lenient));
+                    }
                     Err(misfit) => {
                         if !is_lenient && !self.holds_damage(field.ty) {
                             self.diagnostics.push(misfit.to_diagnostic(&self.graph, &field.name));

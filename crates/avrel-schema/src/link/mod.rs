@@ -60,6 +60,8 @@ pub struct Document {
     pub body: Body,
     /// Whether its types are linked only if something needs them.
     pub is_library: bool,
+    /// Of the libraries that define a name, only those of the lowest rank supply it. Ranks must not fall.
+    pub rank: usize,
     /// Whether null may stand for `"null"` as a type, as it does in YAML.
     pub null_is_type: bool,
     /// The positions of the documents that it imports, and where it does so.
@@ -71,7 +73,7 @@ pub struct Document {
 impl Document {
     /// A document that is linked whole and imports nothing.
     pub fn new(body: Body) -> Document {
-        Document { body, is_library: false, null_is_type: false, imports: Vec::new(), broken: None }
+        Document { body, is_library: false, rank: 0, null_is_type: false, imports: Vec::new(), broken: None }
     }
 
     /// Stands for a source that could not be parsed.

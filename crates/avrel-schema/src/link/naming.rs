@@ -107,9 +107,10 @@ impl Linker<'_> {
         if let Some(id) = self.graph.find(full_name) {
             return Some(id);
         }
-        // Only libraries are left. Linking all their copies shows whether they agree.
-        let copies = self.definitions.named(full_name).to_vec();
-        copies.into_iter().map(|definition| self.activate(definition)).fold(None, |_, id| Some(id))
+        // Only libraries are left. Linking all the nearest copies shows whether they agree.
+        let rank = |copy: &usize| self.documents[self.definitions.all[*copy].document].rank;
+        let nearest = self.definitions.named(full_name).chunk_by(|a, b| rank(a) == rank(b)).next()?.to_vec();
+        nearest.into_iter().map(|copy| self.activate(copy)).reduce(|first, _| first)
     }
 
     fn check_order(&mut self, name: &Name, span: Span, scope: Scope) {

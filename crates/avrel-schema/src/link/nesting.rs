@@ -3,11 +3,8 @@
 //! Short files can chain into a schema of any depth. After this check, code may recurse over
 //! a schema as long as it enters each named type once.
 
-use crate::limits::MAX_SCHEMA_NESTING;
+use crate::limits::{MAX_NESTING_STEPS, MAX_SCHEMA_NESTING};
 use crate::{Code, Diagnostic, Graph, Kind, Type, TypeId};
-
-/// Bounds the time spent on types that refer to each other in cycles, where each needs a walk of its own.
-const MAX_STEPS: usize = 200_000_000;
 
 pub(super) fn check(graph: &Graph, roots: &[TypeId]) -> Option<Diagnostic> {
     let count = graph.types.len();
@@ -18,8 +15,10 @@ pub(super) fn check(graph: &Graph, roots: &[TypeId]) -> Option<Diagnostic> {
         walk.height(root, 0).is_none_or(|height| height > MAX_SCHEMA_NESTING) && !walk.fits(root, root, 0)
     })?;
     let name = graph[root].label();
-    let message = if walk.steps > MAX_STEPS {
-        format!("`{name}` is one of too many types that all refer to each other")
+    let message = if walk.steps > MAX_NESTING_STEPS {
+        format!(
+            "`{name}` is one of too many types that all refer to each other: checking them takes over {MAX_NESTING_STEPS} steps"
+        )
     } else {
         format!("written out whole, `{name}` nests deeper than {MAX_SCHEMA_NESTING} levels of JSON")
     };
@@ -67,7 +66,7 @@ impl Walk<'_> {
         if is_shallow || (ty.named().is_some() && self.entered_from[id.index()].replace(root) == Some(root)) {
             return true;
         }
-        self.steps <= MAX_STEPS
+        self.steps <= MAX_NESTING_STEPS
             && depth + own_height(ty) <= MAX_SCHEMA_NESTING
             && ty.children().all(|child| self.fits(root, child, depth + step(ty)))
     }

@@ -29,6 +29,11 @@ impl Linker<'_> {
                 self.graph.add(Type::new(Kind::Union(branches), json.span))
             }
             Value::Object(_) => self.object_type(json, scope).unwrap_or(self.invalid),
+            Value::Null if json.span.range().is_empty() && self.documents[scope.document].null_is_type => {
+                let mistake = Diagnostic::error(Code::WrongValue, "this type is left blank").at(json.span);
+                self.report(mistake.help("write a type, or check the indentation of the next line"));
+                self.invalid
+            }
             Value::Null if self.documents[scope.document].null_is_type => TypeId::NULL,
             _ => {
                 self.report(not_a_type(json));

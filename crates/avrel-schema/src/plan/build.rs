@@ -18,14 +18,23 @@ pub(super) fn plan(writer: &Schema, reader: &Schema) -> Plan {
         empty_records: HashMap::default(),
         step_count: 0,
         is_identity: true,
+        keeps_logical_types: true,
     };
     let root = builder.step(Pair { sides: Sides::Resolve, writer: writer.id(), reader: reader.id() });
     let mut records = Vec::new();
     while let Some(&(pair, from, to)) = builder.queue.get(records.len()) {
         records.push(builder.record(pair, from, to));
     }
-    let Builder { step_count, is_identity, .. } = builder;
-    Plan { writer: writer.clone(), reader: reader.clone(), root, records, step_count, is_identity }
+    let Builder { step_count, is_identity, keeps_logical_types, .. } = builder;
+    Plan {
+        writer: writer.clone(),
+        reader: reader.clone(),
+        root,
+        records,
+        step_count,
+        is_identity,
+        keeps_logical_types,
+    }
 }
 
 /// Which graphs the two types of a pair are in.
@@ -60,6 +69,7 @@ struct Builder<'a> {
     empty_records: HashMap<(Sides, TypeId), bool>,
     step_count: usize,
     is_identity: bool,
+    keeps_logical_types: bool,
 }
 
 impl<'a> Builder<'a> {
@@ -106,6 +116,8 @@ impl<'a> Builder<'a> {
     fn named_action(&mut self, pair: Pair) -> Action {
         let (writers, readers) = self.graphs(pair.sides);
         let (writer, reader) = (&writers[pair.writer], &readers[pair.reader]);
+        self.keeps_logical_types &= writer.logical == reader.logical
+            && writer.attributes.get("logicalType") == reader.attributes.get("logicalType");
         let action = self.action(pair);
         if matching::same_kind(writer, reader) && !matching::names_match(writer, reader) {
             return Action::Fail(Mismatch::Name(Box::new(self.finish(action, pair, None))));

@@ -34,6 +34,7 @@ pub struct Plan {
     records: Vec<RecordPlan>,
     step_count: usize,
     is_identity: bool,
+    keeps_logical_types: bool,
 }
 
 /// How to read one value.
@@ -188,5 +189,10 @@ impl Plan {
     /// Whether the writer's bytes are already the reader's.
     pub fn is_identity(&self) -> bool {
         self.is_identity
+    }
+
+    /// Whether no value gains, loses or changes a logical type, be it one that Avro does not know.
+    pub fn keeps_logical_types(&self) -> bool {
+        self.keeps_logical_types
     }
 }

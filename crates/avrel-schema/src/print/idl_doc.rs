@@ -5,7 +5,7 @@
 /// A margin of stars is dropped if every line has one; otherwise the indent that the lines share is.
 pub fn idl_doc_text(inside: &str) -> String {
     let trimmed = inside.trim_matches(|character| character <= ' ');
-    let lines: Vec<&str> = trimmed.lines().collect();
+    let lines: Vec<&str> = trimmed.lines().flat_map(|line| line.split('\r')).collect();
     for stars in ["**", "*"] {
         let bare = lines.iter().map(|line| {
             let rest = line.trim_start_matches(is_blank).strip_prefix(stars)?;
