@@ -120,6 +120,15 @@ impl<'a> Number<'a> {
         self.parse().filter(|number: &f32| number.is_finite())
     }
 
+    /// Whether this integer is just its `nearest` value.
+    #[inline]
+    pub(super) fn is_exactly(&self, nearest: f64) -> bool {
+        if self.digit_count > 19 {
+            return format!("{nearest:.0}").as_bytes() == self.text;
+        }
+        nearest.abs() as u64 == self.digits
+    }
+
     #[inline]
     fn parse<T: std::str::FromStr>(&self) -> Option<T> {
         crate::binary::text::leading_str(self.text, self.text.len())?.parse().ok()

@@ -1,9 +1,11 @@
 //! JSON text to Avro binary.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::io::Read;
 
 use avrel_schema::diagnostic::{abridge, closest};
-use avrel_schema::{Graph, Kind, Limits, Logical, Record, Schema};
+use avrel_schema::{Graph, Kind, Limits, Logical, Record, Schema, TypeId};
 use base64::Engine;
 use base64::engine::DecodePaddingMode;
 use base64::engine::general_purpose::{GeneralPurpose, GeneralPurposeConfig};
@@ -87,7 +89,9 @@ impl FromJson {
     #[inline]
     pub(crate) fn write(&self, input: &mut Scanner, out: &mut Encoder) -> Result<()> {
         let start = out.checkpoint();
-        let reading = Reading { json: self, graph: self.schema.graph(), nodes: &self.nodes, trials_left: 3 };
+        let tried = &RefCell::default();
+        let reading =
+            Reading { json: self, graph: self.schema.graph(), nodes: &self.nodes, is_trial: false, tried };
         let written =
             reading.any_value(&self.nodes.root, input, out).and_then(|()| match out.out.len() - start.len {
                 len if len > self.limits.max_block_bytes => {
@@ -134,9 +138,12 @@ impl<R: Read> Stream<'_, R> {
 pub(super) struct Reading<'j> {
     pub json: &'j FromJson,
     pub graph: &'j Graph,
-    nodes: &'j Nodes,
-    /// Trying several branches inside one another takes exponential time, so it stops at a small depth.
-    pub trials_left: u8,
+    pub nodes: &'j Nodes,
+    /// Whether this only finds out if a branch fits, so that no error is shown.
+    pub is_trial: bool,
+    /// The branches that an object's values left, by its distance from the end and its union.
+    /// Without it, trials inside one another would take exponential time.
+    pub tried: &'j RefCell<BTreeMap<(usize, TypeId), Vec<usize>>>,
 }
 
 impl Reading<'_> {
@@ -370,11 +377,12 @@ impl Reading<'_> {
 
     #[inline]
     fn symbol(&self, node: &Node, index: usize, symbol: &[u8], out: &mut Encoder) -> Result<()> {
-        let position = self.nodes.enums[index].get(symbol);
-        out.index(
-            *position
-                .ok_or_else(|| unknown_symbol(&self.graph[node.ty].kind, &String::from_utf8_lossy(symbol)))?,
-        );
+        match self.nodes.enums[index].get(symbol) {
+            Some(&position) => out.index(position),
+            // Looking for the symbol that was meant is slow.
+            None if self.is_trial => return Err(Error::invalid("")),
+            None => return Err(unknown_symbol(&self.graph[node.ty].kind, &String::from_utf8_lossy(symbol))),
+        }
         Ok(())
     }
 

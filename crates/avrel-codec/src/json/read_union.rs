@@ -1,6 +1,9 @@
 //! Chooses the branch of a union for a JSON value.
 
-use super::nodes::{Node, UnionNode};
+use avrel_schema::diagnostic::abridge;
+
+use super::nodes::{Form, Node, UnionNode};
+use super::number::Number;
 use super::read::Reading;
 use super::{Encoding, Scanner};
 use crate::binary::Encoder;
@@ -26,7 +29,9 @@ impl Reading<'_> {
             (b'"', _) => return self.string_branch(node, union, input, out),
             (b'[', _) => table.array.as_slice(),
             (b't' | b'f', _) => table.boolean.as_slice(),
-            _ if input.clone().number().is_some_and(|number| number.is_integer()) => &table.integers,
+            _ if let Some(number) = input.clone().number().filter(Number::is_integer) => {
+                return self.integer_branch(node, union, &number, input, out);
+            }
             (b'-' | b'0'..=b'9' | b'N' | b'I', _) => &table.fractions,
             _ => &[],
         };
@@ -39,10 +44,10 @@ impl Reading<'_> {
     }
 
     /// If none fits, gives the error of the first. `None` if there are no candidates.
-    fn first_fit(
+    fn first_fit<'c>(
         &self,
         union: &UnionNode,
-        candidates: &[usize],
+        candidates: impl IntoIterator<Item = &'c usize>,
         input: &mut Scanner,
         out: &mut Encoder,
     ) -> Option<Result<()>> {
@@ -71,7 +76,7 @@ impl Reading<'_> {
     ) -> Result<Vec<usize>> {
         let (checkpoint, mut fits) = (out.checkpoint(), Vec::new());
         for &at in candidates {
-            let tried = self.branch(union, at, &mut input.clone(), out);
+            let tried = self.trial().branch(union, at, &mut input.clone(), out);
             out.roll_back(checkpoint);
             match tried {
                 Ok(()) => fits.push(at),
@@ -80,6 +85,48 @@ impl Reading<'_> {
             }
         }
         Ok(fits)
+    }
+
+    fn trial(&self) -> Self {
+        Reading { is_trial: true, ..*self }
+    }
+
+    fn integer_branch(
+        &self,
+        node: &Node,
+        union: &UnionNode,
+        number: &Number,
+        input: &mut Scanner,
+        out: &mut Encoder,
+    ) -> Result<()> {
+        let (table, start) = (&union.table, input.clone());
+        let would_round = |at: usize| {
+            let nearest = match union.branches[at].form {
+                Form::Double if !table.rounds_integers => number.to_f64(),
+                Form::Float if !table.rounds_integers => number.to_f32().map(f64::from),
+                _ => None,
+            };
+            nearest.is_some_and(|nearest| !number.is_exactly(nearest))
+        };
+        let (ranked, times) = table.integers.split_at(table.integers.len() - table.rival_times);
+        let failure = match self.first_fit(union, ranked.iter().filter(|&&at| !would_round(at)), input, out) {
+            Some(Ok(())) => return Ok(()),
+            failure => failure,
+        };
+        *input = start;
+        let fits = self.all_fits(union, times, input, out)?;
+        if !fits.is_empty() {
+            return self.branch(union, self.sole(union, &fits)?, input, out);
+        }
+        let Some(&nearest) = ranked.iter().find(|&&at| would_round(at)) else {
+            return failure.unwrap_or_else(|| Err(self.mismatch(node, input)));
+        };
+        Err(Error::invalid(format!(
+            "no branch of `{}` holds {} exactly; write {{\"{}\": ...}} to round it",
+            self.graph.describe(node.ty),
+            abridge(&String::from_utf8_lossy(number.text)),
+            self.graph[union.branches[nearest].ty].label()
+        )))
     }
 
     fn string_branch(
@@ -103,7 +150,7 @@ impl Reading<'_> {
             return Err(self.ambiguous(union, fits));
         }
         for candidates in [fits, &table.quoted_numbers] {
-            if let Some(Ok(())) = self.first_fit(union, candidates, input, out) {
+            if let Some(Ok(())) = self.trial().first_fit(union, candidates, input, out) {
                 return Ok(());
             }
             *input = start.clone();
@@ -143,6 +190,10 @@ impl Reading<'_> {
         input: &mut Scanner,
         out: &mut Encoder,
     ) -> Result<usize> {
+        let place = (input.rest.len(), node.ty);
+        if let Some(known) = self.tried.borrow().get(&place) {
+            return self.sole(union, known);
+        }
         let (mut ahead, mut key_count) = (input.clone(), 0);
         // For each branch, how many of the keys it requires, and has.
         let mut hits = vec![(0, 0); union.branches.len()];
@@ -168,19 +219,19 @@ impl Reading<'_> {
         if candidates.iter().any(|&at| union.field_counts[at].1 == hits[at].1) {
             candidates.retain(|&at| union.field_counts[at].1 == hits[at].1);
         }
-        if candidates.len() > 1 && self.trials_left > 0 {
-            let mut trial = *self;
-            trial.trials_left -= 1;
-            let fits = trial.all_fits(union, &candidates, input, out)?;
+        if candidates.len() > 1 {
+            let fits = self.all_fits(union, &candidates, input, out)?;
             candidates = if fits.is_empty() { vec![table.map.unwrap_or(candidates[0])] } else { fits };
+            if self.is_trial {
+                self.tried.borrow_mut().insert(place, candidates.clone());
+            }
         }
-        match candidates[..] {
-            [only] => Ok(only),
-            // The nearest record gives the most useful error.
-            [] => (table.map.or(table.records.iter().copied().rev().max_by_key(|&at| hits[at].1)))
-                .ok_or_else(|| self.mismatch(node, input)),
-            _ => Err(self.ambiguous(union, &candidates)),
+        if !candidates.is_empty() {
+            return self.sole(union, &candidates);
         }
+        // The nearest record gives the most useful error.
+        (table.map.or(table.records.iter().copied().rev().max_by_key(|&at| hits[at].1)))
+            .ok_or_else(|| self.mismatch(node, input))
     }
 
     /// Reads `{"label": value}`.
@@ -210,6 +261,11 @@ impl Reading<'_> {
             let mut named = (0..union.branches.len()).filter(has_name);
             named.next().filter(|_| named.next().is_none() && self.json.encoding == Encoding::Plain)
         })
+    }
+
+    /// The one of `fits`, which is not empty.
+    fn sole(&self, union: &UnionNode, fits: &[usize]) -> Result<usize> {
+        if let [only] = fits { Ok(*only) } else { Err(self.ambiguous(union, fits)) }
     }
 
     #[cold]

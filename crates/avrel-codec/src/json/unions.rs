@@ -51,6 +51,10 @@ pub(super) struct UnionTable {
     pub map: Option<usize>,
     pub records: Vec<usize>,
     pub integers: Vec<usize>,
+    /// Whether the one `float` or `double` takes an integer that it cannot hold exactly.
+    pub rounds_integers: bool,
+    /// How many of `integers`, at the end, are dates or times that an integer cannot tell apart.
+    pub rival_times: usize,
     pub fractions: Vec<usize>,
     /// Those whose values are strings. Exactly one must fit.
     pub strings: Vec<usize>,
@@ -97,6 +101,8 @@ impl UnionTable {
             map: of(&[Map]).pop(),
             records: of(&[Record]),
             integers: of(&[Long, Int, Decimal, Double, Float, Temporal]),
+            rounds_integers: of(&[Long, Int]).is_empty() && of(&[Double, Float]).len() == 1,
+            rival_times: Some(of(&[Temporal]).len()).filter(|&count| count > 1).unwrap_or(0),
             fractions: of(&[Decimal, Double, Float, Long, Int]),
             strings: of(if has_string { &[String] } else { &[Temporal, Uuid, Duration, Enum, Binary] }),
             quoted_numbers: of(&[Decimal, Double, Float]),

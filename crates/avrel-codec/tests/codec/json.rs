@@ -175,3 +175,61 @@ fn deep_json_hits_the_limit_even_where_it_is_dropped() {
         "max-depth",
     );
 }
+
+#[test]
+fn an_integer_is_not_rounded_to_choose_a_branch() {
+    for (schema, text) in [
+        (json!(["int", "float"]), "3000000001"),
+        (json!(["long", "double"]), "9223372036854775809"),
+        (json!(["long", "double"]), "-100000000000000000001"),
+        (json!(["null", "float", "double"]), "9007199254740993"),
+    ] {
+        fails_with(encode(&parse(schema), Plain, text), &format!("holds {text} exactly"));
+    }
+    for (schema, text, read) in [
+        (json!(["int", "float"]), "3000000000", "3000000000.0"),
+        (json!(["long", "double"]), "-100000000000000000000", "-1e20"),
+        (json!(["int", "float"]), r#"{"float":3000000001}"#, "3000000000.0"),
+        (json!(["null", "string", "double"]), "9007199254740993", "9007199254740992.0"),
+    ] {
+        let schema = parse(schema);
+        assert_eq!(encode(&schema, Plain, text).unwrap(), encode(&schema, Plain, read).unwrap(), "{text}");
+    }
+}
+
+#[test]
+fn an_integer_that_fits_two_times_is_ambiguous() {
+    let schema = parse(json!([logical("int", "date"), logical("long", "timestamp-millis")]));
+    fails_with(encode(&schema, Plain, "5"), "ambiguous");
+    assert_eq!(encode(&schema, Plain, "4294967296").unwrap(), bytes("02 8080808020"));
+}
+
+#[test]
+fn a_bare_symbol_finds_its_enum_and_a_misspelt_one_gets_advice() {
+    let schema = parse(json!([enumeration("A", &["RED"]), enumeration("B", &["GREEN", "BLUE"])]));
+    both_ways(&schema, r#""BLUE""#, "02 02");
+    fails_with(encode(&schema, Plain, r#""BLUF""#), "expected `[A, B]`");
+    fails_with(encode(&schema, Plain, r#"{"B":"BLUF"}"#), "did you mean BLUE?");
+}
+
+#[test]
+fn tagged_unions_nest_deeply_wherever_the_tag_stands() {
+    let [a, b, c] = ["A", "B", "C"].map(|name| {
+        record(name, &[field("op", enumeration(&format!("K{name}"), &[name])), field("args", array("Expr"))])
+    });
+    let schema = parse(record("Expr", &[field("e", json!(["int", a, b, c]))]));
+    let expected = bytes(&format!("{} 0002 {}", "060002".repeat(40), "00".repeat(40)));
+    for (open, close) in [(r#"{"e":{"op":"C","args":["#, "]}}"), (r#"{"e":{"args":["#, r#"],"op":"C"}}"#)] {
+        let nest = |leaf: &str| format!("{}{leaf}{}", open.repeat(40), close.repeat(40));
+        assert_eq!(encode(&schema, Plain, &nest(r#"{"e":1}"#)).unwrap(), expected);
+        assert!(encode(&schema, Plain, &nest(r#"{"e":true}"#)).is_err());
+    }
+}
+
+#[test]
+fn keys_alone_choose_between_a_record_a_map_and_a_wrapper() {
+    let schema = parse(json!(["null", record("A", &[field("x", "int")]), map("string")]));
+    fails_with(encode(&schema, Plain, r#"{"x":"s"}"#), "field x: expected `int`");
+    both_ways(&schema, r#"{"map":{"x":"s"}}"#, "04 02 0278 0273 00");
+    both_ways(&parse(json!(["null", map("int")])), r#"{"map":1}"#, "02 02 066d6170 02 00");
+}
