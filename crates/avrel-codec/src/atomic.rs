@@ -13,8 +13,7 @@ use tempfile::TempPath;
 pub struct AtomicFile {
     file: File,
     rename: Option<(TempPath, PathBuf)>,
-    /// The file being appended to, locked so that appends take turns.
-    original: Option<File>,
+    lock: Option<Lock>,
 }
 
 impl AtomicFile {
@@ -25,13 +24,13 @@ impl AtomicFile {
             return Ok(AtomicFile {
                 file: File::options().write(true).open(path)?,
                 rename: None,
-                original: None,
+                lock: None,
             });
         }
         if existing.as_ref().is_some_and(|metadata| metadata.permissions().readonly()) {
             return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the file is read-only"));
         }
-        let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let target = real_path(path)?;
         let open = |path: &Path| File::options().read(true).write(true).create_new(true).open(path);
         let staged = tempfile::Builder::new()
             .prefix(".avrel-")
@@ -41,23 +40,20 @@ impl AtomicFile {
             staged.as_file().set_permissions(metadata.permissions())?;
         }
         let (file, staged) = staged.into_parts();
-        Ok(AtomicFile { file, rename: Some((staged, target)), original: None })
+        Ok(AtomicFile { file, rename: Some((staged, target)), lock: None })
     }
 
-    /// Starts with a copy of the file, and waits for any other such append to end.
+    /// Starts with a copy of the file, or empty if there is none, and waits for any other such append to end.
     pub fn append(path: &Path) -> io::Result<AtomicFile> {
-        let identity = |metadata: fs::Metadata| (metadata.len(), metadata.modified().ok());
-        let mut original = loop {
-            let file = File::open(path)?;
-            file.lock()?;
-            // Whoever held the lock has put a new file in this one's place.
-            if identity(file.metadata()?) == identity(fs::metadata(path)?) {
-                break file;
-            }
-        };
+        if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not a regular file"));
+        }
+        let lock = Lock::take(&real_path(path)?)?;
         let mut copy = AtomicFile::create(path)?;
-        io::copy(&mut original, &mut copy.file)?;
-        Ok(AtomicFile { original: Some(original), ..copy })
+        if path.try_exists()? {
+            io::copy(&mut File::open(path)?, &mut copy.file)?;
+        }
+        Ok(AtomicFile { lock: Some(lock), ..copy })
     }
 
     /// The file being written.
@@ -73,8 +69,40 @@ impl AtomicFile {
             self.file.sync_all()?;
         }
         staged.persist(target)?;
-        drop(self.original);
+        drop(self.lock);
         Ok(())
+    }
+}
+
+fn real_path(path: &Path) -> io::Result<PathBuf> {
+    fs::canonicalize(path).or_else(|_| std::path::absolute(path))
+}
+
+/// Makes appends take turns. It is a file of its own, since the target may not exist yet.
+#[derive(Debug)]
+struct Lock {
+    file: File,
+    path: PathBuf,
+}
+
+impl Lock {
+    fn take(target: &Path) -> io::Result<Lock> {
+        let name = crc32fast::hash(target.file_name().unwrap_or_default().as_encoded_bytes());
+        let path = target.with_file_name(format!(".avrel-{name:08x}.lock"));
+        loop {
+            let file = File::options().write(true).create(true).truncate(false).open(&path)?;
+            file.lock()?;
+            if file.metadata()?.len() == 0 && path.exists() {
+                return Ok(Lock { file, path });
+            }
+        }
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // The byte tells those who wait on this file that it is gone, and they must open another.
+        _ = fs::remove_file(&self.path).and_then(|()| self.file.set_len(1));
     }
 }
 

@@ -38,6 +38,8 @@ struct Details {
     line: Option<(u64, usize)>,
     record: Option<u64>,
     offset: Option<u64>,
+    /// A failure to write has nothing to do with the place that the input has reached.
+    is_of_output: bool,
 }
 
 impl Error {
@@ -53,7 +55,15 @@ impl Error {
             line: None,
             record: None,
             offset: None,
+            is_of_output: false,
         }))
+    }
+
+    #[cold]
+    pub(crate) fn of_output(error: io::Error) -> Error {
+        let mut error = Error::from(error);
+        error.0.is_of_output = true;
+        error
     }
 
     #[cold]
@@ -102,6 +112,11 @@ impl Error {
     /// The line of JSON input, from 1.
     pub fn line(&self) -> Option<u64> {
         self.0.line.map(|(line, _)| line)
+    }
+
+    /// The column of JSON input, from 1.
+    pub fn column(&self) -> Option<usize> {
+        self.0.line.map(|(_, column)| column)
     }
 
     /// The place within the datum, such as `lines[2].price`; empty at the top level.
@@ -162,6 +177,9 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let details = &self.0;
+        if details.is_of_output {
+            return f.write_str(&details.message);
+        }
         if let Some(file) = &details.file {
             write!(f, "{file}: ")?;
         }

@@ -158,6 +158,18 @@ impl<R: Read + Seek> Blocks<R> {
         Ok(())
     }
 
+    /// Whether a block at `offset` ends with the sync marker where it says, however large it is. Moves there.
+    pub(super) fn is_framed(&mut self, offset: u64) -> bool {
+        let mut marker = || {
+            self.seek(offset)?;
+            self.input.long()?;
+            let size = self.input.size("the block", usize::MAX)?;
+            self.seek(self.input.offset.saturating_add(size as u64))?;
+            self.input.sync()
+        };
+        marker().is_ok_and(|sync| sync == self.header.sync)
+    }
+
     /// Moves past the first sync marker that starts at or after `offset`, or to the end.
     pub(super) fn seek_past_sync(&mut self, offset: u64) -> Result<()> {
         self.seek(offset)?;

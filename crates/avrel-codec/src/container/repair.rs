@@ -33,6 +33,8 @@ pub struct Loss {
 }
 
 /// Copies the header and every block that ends with the sync marker and decodes whole.
+///
+/// A block that ends with the marker but is past a limit is an error, since a higher limit may save it.
 pub fn repair(damaged: impl Read + Seek, mut out: impl Write, limits: Limits) -> Result<Repaired> {
     let mut blocks = Blocks::new(damaged, limits)?;
     let header = blocks.header.clone();
@@ -44,17 +46,19 @@ pub fn repair(damaged: impl Read + Seek, mut out: impl Write, limits: Limits) ->
         if !blocks.next(raw)? {
             return Ok(false);
         }
-        let plain = decompressor.run(header.codec, &raw.data, limits.max_block_bytes)?;
+        let plain = decompressor
+            .run(header.codec, &raw.data, limits.max_block_bytes)
+            .map_err(|error| raw.place(error))?;
         Records::new(raw, header.codec, plain, &reader)?.for_each(|input| reader.check(input))?;
         Ok(true)
     };
     let mut repaired = Repaired::default();
     loop {
-        out.write_all(&framed)?;
+        out.write_all(&framed).map_err(Error::of_output)?;
         framed.clear();
         let start = blocks.input.offset;
         let error: Error = match read(&mut blocks, &mut raw) {
-            Ok(false) => return Ok(out.flush().map(|()| repaired)?),
+            Ok(false) => return out.flush().map(|()| repaired).map_err(Error::of_output),
             Ok(true) => {
                 builder.copy(raw.count, &raw.data, &mut framed)?;
                 (repaired.blocks, repaired.records) = (repaired.blocks + 1, repaired.records + raw.count);
@@ -64,12 +68,17 @@ pub fn repair(damaged: impl Read + Seek, mut out: impl Write, limits: Limits) ->
             Err(error) => error,
         };
         let (declared_end, declared_records) = (blocks.input.offset, raw.count);
+        if error.kind() == ErrorKind::Limit && blocks.is_framed(start) {
+            return Err(error);
+        }
         blocks.seek_past_sync(start)?;
         let mut resume = blocks.input.offset;
         // If the damage hit the marker itself, an intact block may start where this one claimed to end.
         if declared_end < resume {
             blocks.seek(declared_end)?;
-            if read(&mut blocks, &mut raw).unwrap_or(false) && blocks.input.offset == resume {
+            let is_intact = read(&mut blocks, &mut raw)
+                .unwrap_or_else(|error| error.kind() == ErrorKind::Limit && blocks.is_framed(declared_end));
+            if is_intact && blocks.input.offset == resume {
                 resume = declared_end;
             }
             blocks.seek(resume)?;

@@ -3,12 +3,13 @@
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
-use avrel_schema::{Limits, Schema};
+use avrel_schema::{Kind, Limits, Schema, TypeId};
+use foldhash::HashSet;
 use serde::Serialize;
 
 use super::compression::Compressor;
 use super::{Blocks, Header};
-use crate::binary::{Encoder, write_long};
+use crate::binary::{Decoder, Encoder, write_long};
 use crate::value::{self, Value};
 use crate::{AtomicFile, DatumReader, Encode, Error, ErrorKind, Result};
 
@@ -24,18 +25,33 @@ pub(crate) struct BlockBuilder {
     compressor: Compressor,
     sync: [u8; 16],
     limits: Limits,
+    /// From this many bytes on, each record gets a closer look.
+    watched_from: usize,
+    /// Counts values of no bytes as a reader will, if the schema has any.
+    counter: Option<DatumReader>,
+    empty_items: u64,
 }
 
 impl BlockBuilder {
     pub(crate) fn new(header: &Header, level: Option<u32>, limits: Limits) -> Self {
-        let records = Encoder::new(Vec::new(), &limits);
-        BlockBuilder {
-            records,
+        let mut builder = BlockBuilder {
+            records: Encoder::default(),
             count: 0,
             compressor: Compressor::new(header.codec, level),
             sync: header.sync,
             limits,
-        }
+            watched_from: 0,
+            counter: repeats_empty_values(&header.schema).then(|| DatumReader::new(&header.schema)),
+            empty_items: 0,
+        };
+        builder.set_limits(limits);
+        builder
+    }
+
+    pub(crate) fn set_limits(&mut self, limits: Limits) {
+        self.records = Encoder::new(std::mem::take(&mut self.records.out), &limits);
+        self.watched_from = if self.counter.is_some() { 0 } else { BLOCK_BYTES.min(limits.max_block_bytes) };
+        self.limits = limits;
     }
 
     /// Adds the record that `write` encodes, and appends to `out` any block that this completes.
@@ -49,27 +65,44 @@ impl BlockBuilder {
         write(&mut self.records).inspect_err(|_| self.records.roll_back(start))?;
         self.count += 1;
         let len = self.records.out.len();
-        if len >= BLOCK_BYTES.min(self.limits.max_block_bytes)
-            || (len == 0 && self.count == EMPTY_RECORDS_PER_BLOCK)
-        {
+        if len >= self.watched_from || (len == 0 && self.count == EMPTY_RECORDS_PER_BLOCK) {
             return self.complete(start.len, out);
         }
         Ok(())
     }
 
-    /// What is written must stay within the limit, or it could not be read back.
+    /// What is written must stay within the limits, or it could not be read back.
     #[inline(never)]
     fn complete(&mut self, last_start: usize, out: &mut Vec<u8>) -> Result<()> {
-        if self.records.out.len() > self.limits.max_block_bytes {
+        let Limits { max_block_bytes, max_empty_items, .. } = self.limits;
+        let empty_items = self.check_alone(&self.records.out[last_start..]).inspect_err(|_| {
+            self.records.out.truncate(last_start);
+            self.count -= 1;
+        })?;
+        if self.records.out.len() > max_block_bytes || self.empty_items > max_empty_items - empty_items {
             let last = self.records.out.split_off(last_start);
             self.count -= 1;
-            if last.len() > self.limits.max_block_bytes {
-                return Err(Error::too_large("the record", self.limits.max_block_bytes));
-            }
             self.flush(out)?;
             (self.records.out, self.count) = (last, 1);
         }
-        self.flush(out)
+        self.empty_items += empty_items;
+        let len = self.records.out.len();
+        if len >= BLOCK_BYTES.min(max_block_bytes) || (len == 0 && self.count == EMPTY_RECORDS_PER_BLOCK) {
+            self.flush(out)?;
+        }
+        Ok(())
+    }
+
+    /// Checks that a block of just this record is within the limits, and counts its values of no bytes.
+    fn check_alone(&self, record: &[u8]) -> Result<u64> {
+        if record.len() > self.limits.max_block_bytes {
+            return Err(Error::too_large("the record", self.limits.max_block_bytes));
+        }
+        let Some(counter) = &self.counter else { return Ok(0) };
+        let mut input = Decoder::new(record, &self.limits);
+        input.charge(record.is_empty().into())?;
+        counter.check(&mut input)?;
+        Ok(self.limits.max_empty_items - input.empty_items_left)
     }
 
     /// Appends a block of the records so far, if there are any.
@@ -77,7 +110,7 @@ impl BlockBuilder {
         if self.count > 0 {
             frame(self.count, self.compressor.run(&self.records.out)?, &self.sync, out);
             self.records.out.clear();
-            self.count = 0;
+            (self.count, self.empty_items) = (0, 0);
         }
         Ok(())
     }
@@ -88,6 +121,27 @@ impl BlockBuilder {
         frame(count, data, &self.sync, out);
         Ok(())
     }
+}
+
+/// Whether values of no bytes can repeat: as the items of an array, or as all the fields of a record.
+fn repeats_empty_values(schema: &Schema) -> bool {
+    let graph = schema.graph();
+    let is_empty = |id: TypeId| match &graph[id].kind {
+        Kind::Null => true,
+        Kind::Fixed(fixed) => fixed.size == 0,
+        Kind::Record(record) => record.fields.is_empty(),
+        _ => false,
+    };
+    let (mut pending, mut seen) = (vec![schema.id()], HashSet::default());
+    while let Some(id) = pending.pop() {
+        let ty = &graph[id];
+        if matches!(ty.kind, Kind::Array(_) | Kind::Record(_)) && !is_empty(id) && ty.children().all(is_empty)
+        {
+            return true;
+        }
+        pending.extend(ty.children().filter(|&child| seen.insert(child)));
+    }
+    false
 }
 
 fn frame(count: u64, data: &[u8], sync: &[u8; 16], out: &mut Vec<u8>) {
@@ -122,7 +176,7 @@ impl Writer<AtomicFile> {
     ///
     /// This works on a copy. To add to a large file in place, use [`append`](Writer::append).
     pub fn extend(path: impl AsRef<Path>) -> Result<Self> {
-        let opened = AtomicFile::append(path.as_ref())
+        let opened = (path.as_ref().metadata().and_then(|_| AtomicFile::append(path.as_ref())))
             .map_err(Error::from)
             .and_then(|mut file| Ok((Header::for_append(file.file())?, file)));
         let (header, file) = opened.map_err(|error| error.in_file(path.as_ref().display()))?;
@@ -195,8 +249,8 @@ impl<W: Write> Writer<W> {
 
     /// Replaces the default limits.
     pub fn with_limits(mut self, limits: Limits) -> Self {
-        let records = Encoder::new(std::mem::take(&mut self.builder.records.out), &limits);
-        (self.builder.records, self.builder.limits, self.checker) = (records, limits, None);
+        self.builder.set_limits(limits);
+        self.checker = None;
         self
     }
 

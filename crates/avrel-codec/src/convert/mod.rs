@@ -27,15 +27,18 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use avrel_schema::Schema;
 pub use output::Format;
 use output::Producer;
+use pipeline::Turn;
 
 use crate::binary::Encoder;
-use crate::container::{Blocks, Decompressor, RawBlock, Reader, Records};
+use crate::container::{BlockBuilder, Blocks, Decompressor, RawBlock, Reader, Records};
 use crate::json::FromJson;
 use crate::json::split::{Piece, Splitter};
 use crate::{DatumReader, Error, Result};
 
 /// How much stored data one thread takes at a time.
 const GROUP_BYTES: usize = 256 << 10;
+/// A container file with less stored data than this shares blocks with its neighbours.
+const SMALL_INPUT_BYTES: usize = 32 << 10;
 
 /// One output, fed from any number of inputs. The order of records is kept, and memory is bounded.
 ///
@@ -49,6 +52,8 @@ pub struct Conversion<W> {
     seen: u64,
     written: u64,
     has_started: bool,
+    /// The last records of small inputs, which wait for more to fill their block.
+    open: Option<Box<BlockBuilder>>,
 }
 
 /// Some blocks, each with the records of it that are wanted, and any failure that came after them.
@@ -56,13 +61,24 @@ pub struct Conversion<W> {
 struct Group {
     blocks: Vec<(RawBlock, Range<u64>)>,
     len: usize,
+    /// Roughly how many bytes they take.
+    size: usize,
     failure: Option<Error>,
 }
 
 impl<W: Write + Send> Conversion<W> {
     /// Uses one thread. The stream needs no buffering of its own.
     pub fn new(out: W, format: Format) -> Self {
-        Conversion { out, format, threads: 1, wanted: 0..u64::MAX, seen: 0, written: 0, has_started: false }
+        Conversion {
+            out,
+            format,
+            threads: 1,
+            wanted: 0..u64::MAX,
+            seen: 0,
+            written: 0,
+            has_started: false,
+            open: None,
+        }
     }
 
     /// Sets how many threads work at once. The output is the same for any number.
@@ -93,10 +109,10 @@ impl<W: Write + Send> Conversion<W> {
         let Reader { mut blocks, datums, .. } = reader;
         let (codec, limits) = (blocks.header.codec, blocks.limits);
         let (wanted, mut seen, mut added) = (self.wanted.clone(), self.seen, 0);
-        let result = self.run(
-            &datums,
-            |group: &mut Group| Ok(fill(group, &mut blocks, &wanted, &mut seen, &mut added)),
-            |producer, decompressor: &mut Decompressor, group, turn| {
+        let mut read =
+            |group: &mut Group, bytes| fill(group, bytes, &mut blocks, &wanted, &mut seen, &mut added);
+        let work =
+            |producer: &mut Producer, decompressor: &mut Decompressor, group: &mut Group, turn: &mut Turn| {
                 for (raw, wanted) in &group.blocks[..group.len] {
                     let plain = decompressor
                         .run(codec, &raw.data, limits.max_block_bytes)
@@ -105,8 +121,11 @@ impl<W: Write + Send> Conversion<W> {
                     producer.add(Records::new(raw, codec, plain, &datums)?, wanted.clone(), stored, turn)?;
                 }
                 group.failure.take().map_or(Ok(()), Err)
-            },
-        );
+            };
+        let result = self.merge_start(&datums, &mut read, work).and_then(|has_more| match has_more {
+            true => self.run(&datums, |group| Ok(read(group, GROUP_BYTES)), work),
+            false => Ok(()),
+        });
         (self.seen, self.written) = (seen, self.written + added);
         result.map(|()| added)
     }
@@ -148,6 +167,7 @@ impl<W: Write + Send> Conversion<W> {
 
     /// Ends the output, and returns it with the number of records.
     pub fn finish(mut self) -> Result<(W, u64)> {
+        self.end_open_block()?;
         self.format.close(self.has_started, &mut self.out)?;
         self.out.flush()?;
         Ok((self.out, self.written))
@@ -178,19 +198,54 @@ impl<W: Write + Send> Conversion<W> {
         Ok(added)
     }
 
+    /// Adds the start of an input to the open block of a container, and says whether more may follow.
+    fn merge_start(
+        &mut self,
+        datums: &DatumReader,
+        mut read: impl FnMut(&mut Group, usize) -> bool,
+        work: impl Fn(&mut Producer, &mut Decompressor, &mut Group, &mut Turn) -> Result<()>,
+    ) -> Result<bool> {
+        if !self.format.is_container() {
+            return Ok(true);
+        }
+        let mut producer = Producer::new(&self.format, datums, None, self.open.take());
+        let (mut group, mut decompressor, mut left) =
+            (Group::default(), Decompressor::default(), SMALL_INPUT_BYTES);
+        let result = pipeline::run_one(
+            |turn| {
+                while left > 0 && read(&mut group, left) {
+                    left = left.saturating_sub(group.size);
+                    work(&mut producer, &mut decompressor, &mut group, turn)?;
+                }
+                Ok(())
+            },
+            |bytes| self.format.write(bytes, &mut self.has_started, &mut self.out),
+        );
+        self.open = producer.into_open_block();
+        result.map(|()| left == 0).or_else(|error| self.end_open_block().and(Err(error)))
+    }
+
+    fn end_open_block(&mut self) -> Result<()> {
+        let Some(mut open) = self.open.take() else { return Ok(()) };
+        let mut block = Vec::new();
+        open.flush(&mut block)?;
+        self.format.write(&block, &mut self.has_started, &mut self.out)
+    }
+
     fn run<P: Default, S: Default>(
         &mut self,
         datums: &DatumReader,
         read: impl FnMut(&mut P) -> Result<bool> + Send,
-        work: impl Fn(&mut Producer, &mut S, &mut P, &mut pipeline::Turn) -> Result<()> + Sync,
+        work: impl Fn(&mut Producer, &mut S, &mut P, &mut Turn) -> Result<()> + Sync,
     ) -> Result<()> {
+        self.end_open_block()?;
         let Conversion { out, format, has_started, .. } = self;
         let (format, to_json) = (&*format, format.to_json(datums));
         pipeline::run(
             self.threads,
             datums.limits(),
             read,
-            || (Producer::new(format, datums, to_json.as_ref()), S::default()),
+            || (Producer::new(format, datums, to_json.as_ref(), None), S::default()),
             |(producer, state), piece, turn| {
                 let result = work(producer, state, piece, turn);
                 producer.flush(turn).and(result)
@@ -200,17 +255,17 @@ impl<W: Write + Send> Conversion<W> {
     }
 }
 
-/// Reads blocks until the group is large enough, or a pipe would make it wait. False if there is nothing in it.
+/// Reads blocks until the group has `bytes`, or a pipe would make it wait. False if there is nothing in it.
 fn fill(
     group: &mut Group,
+    bytes: usize,
     blocks: &mut Blocks<impl Read>,
     wanted: &Range<u64>,
     seen: &mut u64,
     added: &mut u64,
 ) -> bool {
-    let mut size = 0;
-    group.len = 0;
-    while *seen < wanted.end && size < GROUP_BYTES && (group.len == 0 || blocks.has_buffered()) {
+    (group.size, group.len) = (0, 0);
+    while *seen < wanted.end && group.size < bytes && (group.len == 0 || blocks.has_buffered()) {
         if group.len == group.blocks.len() {
             group.blocks.push(Default::default());
         }
@@ -228,7 +283,7 @@ fn fill(
         *seen = seen.saturating_add(raw.count).min(u64::MAX - 1);
         if !kept.is_empty() || raw.count == 0 {
             *added = added.saturating_add(kept.end - kept.start);
-            (size, group.len) = (size + raw.data.len() + 256, group.len + 1);
+            (group.size, group.len) = (group.size + raw.data.len() + 256, group.len + 1);
         }
     }
     group.len > 0

@@ -1,6 +1,6 @@
 //! The formats that a conversion can write.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::ops::Range;
 
 use avrel_schema::Schema;
@@ -9,7 +9,7 @@ use super::pipeline::Turn;
 use crate::binary::{Decoder, Encoder};
 use crate::container::{BlockBuilder, Codec, Header, Records};
 use crate::json::{self, Encoding, ToJson};
-use crate::{DatumReader, Result};
+use crate::{DatumReader, Error, Result};
 
 /// What a [`Conversion`](super::Conversion) writes.
 #[derive(Clone, Debug)]
@@ -82,6 +82,10 @@ impl Format {
         }
     }
 
+    pub(super) fn is_container(&self) -> bool {
+        matches!(self.0, Form::Container { .. })
+    }
+
     pub(super) fn to_json(&self, datums: &DatumReader) -> Option<ToJson> {
         if let Form::Json { encoding, .. } = self.0 { Some(ToJson::new(datums, encoding)) } else { None }
     }
@@ -89,13 +93,13 @@ impl Format {
     /// Writes the output of one piece. In an array each record starts with a comma, which the first must lose.
     pub(super) fn write(&self, mut bytes: &[u8], has_started: &mut bool, out: &mut impl Write) -> Result<()> {
         if !bytes.is_empty() && !std::mem::replace(has_started, true) {
-            self.open(out)?;
+            self.open(out).map_err(Error::of_output)?;
             bytes = &bytes[usize::from(matches!(self.0, Form::Json { is_array: true, .. }))..];
         }
-        Ok(out.write_all(bytes)?)
+        out.write_all(bytes).map_err(Error::of_output)
     }
 
-    pub(super) fn close(&self, has_started: bool, out: &mut impl Write) -> Result<()> {
+    pub(super) fn close(&self, has_started: bool, out: &mut impl Write) -> io::Result<()> {
         if !has_started {
             self.open(out)?;
         }
@@ -105,7 +109,7 @@ impl Format {
         Ok(())
     }
 
-    fn open(&self, out: &mut impl Write) -> Result<()> {
+    fn open(&self, out: &mut impl Write) -> io::Result<()> {
         match &self.0 {
             Form::Container { header, has_header: false, .. } => out.write_all(&header.to_bytes())?,
             Form::Json { is_array: true, .. } => out.write_all(b"[")?,
@@ -134,11 +138,20 @@ enum Target<'c> {
 }
 
 impl<'c> Producer<'c> {
-    pub(super) fn new(format: &Format, datums: &'c DatumReader, json: Option<&'c ToJson>) -> Self {
+    /// Goes on with the `open` block, if there is one.
+    pub(super) fn new(
+        format: &Format,
+        datums: &'c DatumReader,
+        json: Option<&'c ToJson>,
+        open: Option<Box<BlockBuilder>>,
+    ) -> Self {
         let target = match (&format.0, json) {
             (Form::Container { header, level, .. }, _) => {
                 let copied = (level.is_none() && datums.plan().is_identity()).then_some(header.codec);
-                Target::Container(Box::new(BlockBuilder::new(header, *level, *datums.limits())), copied)
+                let mut builder =
+                    open.unwrap_or_else(|| Box::new(BlockBuilder::new(header, *level, *datums.limits())));
+                builder.set_limits(*datums.limits());
+                Target::Container(builder, copied)
             }
             (&Form::Json { is_array, is_pretty, .. }, Some(json)) => {
                 Target::Json { json, is_array, is_pretty, compact: Vec::new() }
@@ -193,6 +206,10 @@ impl<'c> Producer<'c> {
             self.record(&mut Decoder::new(&scratch.out, self.datums.limits()), &mut turn.bytes)?;
         }
         turn.keep_small()
+    }
+
+    pub(super) fn into_open_block(self) -> Option<Box<BlockBuilder>> {
+        if let Target::Container(builder, _) = self.target { Some(builder) } else { None }
     }
 
     pub(super) fn flush(&mut self, turn: &mut Turn) -> Result<()> {

@@ -3,6 +3,7 @@
 //! Each thread reads a piece, works on it and writes what is due, so there is no thread that only
 //! waits. A result that is early is parked, and few may be, which bounds memory.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
@@ -76,6 +77,18 @@ pub(super) fn run<P: Default, S>(
         worker();
     });
     lock(&shared.output).failure.take().map_or(Ok(()), Err)
+}
+
+/// Does one piece of work on this thread. What it made is written even if it then fails.
+pub(super) fn run_one(
+    work: impl FnOnce(&mut Turn) -> Result<()>,
+    write: impl FnMut(&[u8]) -> Result<()>,
+) -> Result<()> {
+    let write = RefCell::new(write);
+    let spill = |bytes: &mut Vec<u8>| write.borrow_mut()(&std::mem::take(bytes));
+    let mut turn = Turn { bytes: Vec::new(), spill: &spill };
+    let result = work(&mut turn);
+    spill(&mut turn.bytes).and(result)
 }
 
 impl<R, W: FnMut(&[u8]) -> Result<()>> Shared<R, W> {

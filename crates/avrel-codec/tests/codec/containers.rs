@@ -190,3 +190,27 @@ fn repair_loses_only_the_damaged_block() {
         );
     }
 }
+
+#[test]
+fn repair_stops_at_an_intact_block_that_is_past_a_limit() {
+    let limits = Limits { max_block_bytes: 500, ..Limits::DEFAULT };
+    for codec in [Codec::Null, Codec::Deflate] {
+        let header = Header::new(&parse("long")).with_codec(codec);
+        let mut file = file_of_longs(&header, &[4, 300, 2]);
+        fails_with(repair(Cursor::new(&file), Vec::new(), limits), "max-block-bytes");
+        let size = file_of_longs(&header, &[4]).len() + 2;
+        file[size + 1] = 0x7f;
+        assert_eq!(repair(Cursor::new(&file), Vec::new(), limits).unwrap().records, 6);
+    }
+}
+
+#[test]
+fn a_block_ends_before_it_has_too_many_values_of_no_bytes() {
+    let limits = Limits { max_empty_items: 10, ..Limits::DEFAULT };
+    let mut writer = Writer::new(Vec::new(), &parse(array("null"))).unwrap().with_limits(limits);
+    (0..5).for_each(|_| writer.serialize(&vec![(); 4]).unwrap());
+    fails_with(writer.serialize(&vec![(); 11]), "max-empty-items");
+    let file = writer.finish().unwrap();
+    let open = || Reader::with_limits(&file[..], limits).unwrap();
+    assert_eq!((open().values().flatten().count(), open().layout().unwrap().blocks), (5, 3));
+}

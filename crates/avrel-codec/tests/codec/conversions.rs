@@ -134,3 +134,17 @@ fn pretty_output_is_indented() {
     let expected = serde_json::to_string_pretty(&serde_json::from_str::<Json>(text).unwrap()).unwrap() + "\n";
     assert_eq!(String::from_utf8(conversion.finish().unwrap().0).unwrap(), expected);
 }
+
+#[test]
+fn small_inputs_share_blocks_and_keep_their_order() {
+    let header = Header::new(&parse("long"));
+    let lens = [[1; 300].as_slice(), &[100_000], &[2; 300]].concat();
+    let mut conversion = Conversion::new(Vec::new(), Format::container(header.clone())).threads(2);
+    for &len in &lens {
+        conversion.add_container(Reader::new(&file_of_longs(&header, &[len])[..]).unwrap()).unwrap();
+    }
+    let (file, _) = conversion.finish().unwrap();
+    let numbers = Reader::new(&file[..]).unwrap().deserialize::<i64>().flatten();
+    assert!(numbers.eq(lens.iter().flat_map(|&len| 0..len)));
+    assert_eq!(Reader::new(&file[..]).unwrap().layout().unwrap().blocks, 7);
+}

@@ -32,7 +32,10 @@ fn cat_selects_and_resolves() {
             .success(),
         "{\"id\":1,\"name\":{\"string\":\"Ada\"}}\n"
     );
-    sandbox.run("cat users.avro --fields nmae").fails_with(1, "did you mean `name`?");
+    sandbox
+        .run("cat users.avro --fields nmae")
+        .fails_with(1, "did you mean `name`?")
+        .fails_with(1, "users.avro: ");
 }
 
 #[test]
@@ -41,6 +44,7 @@ fn convert_goes_through_every_format_and_pipes() {
     sandbox.ok("convert users.avro USERS.JSON");
     let piped = sandbox.run("convert USERS.JSON - --schema users.avro").stdout;
     assert_eq!(sandbox.run_with("convert - -", piped).success(), USERS);
+    sandbox.run("convert users.avro out.jsonl --pretty").fails_with(2, "one record a line");
     sandbox.run("convert users.avro out.txt").fails_with(2, "--to");
     sandbox.run("convert users.avro out.jsonl --schema user.avdl").fails_with(2, "--reader");
 }
@@ -228,4 +232,96 @@ fn compat_lists_each_problem_with_its_fix() {
         report.contains("READER_FIELD_MISSING_DEFAULT_VALUE at /fields/1 (age)")
             && report.contains("fix: give it a default")
     );
+}
+
+#[test]
+fn appends_to_a_new_or_empty_file_take_turns_too() {
+    let sandbox = with_users();
+    sandbox.write("empty.avro", "");
+    for output in ["new.avro", "empty.avro"] {
+        let line = format!("convert - {output} --append --schema user.avdl");
+        let mut children: Vec<_> = (0..8).map(|_| sandbox.command(&line).spawn().unwrap()).collect();
+        children.iter_mut().for_each(|it| it.stdin.take().unwrap().write_all(USERS.as_bytes()).unwrap());
+        assert!(children.into_iter().all(|child| child.wait_with_output().unwrap().status.success()));
+        assert_eq!(sandbox.ok(&format!("cat {output}")), USERS.repeat(8));
+    }
+    sandbox.run_with("convert - new.avro --append", USERS).fails_with(1, "--from jsonl");
+    sandbox.run_with("convert - never.avro --append --schema user.avdl", "{").fails_with(1, "line 1");
+    assert!(!sandbox.path("never.avro").exists());
+}
+
+#[test]
+fn joining_needs_equal_logical_types_but_not_equal_docs() {
+    let sandbox = Sandbox::new();
+    for (name, field) in [("plain", "long t"), ("noted", "/** When. */ long t"), ("ms", "timestamp_ms t")] {
+        sandbox.write("r.avdl", format!("record R {{ {field}; }}"));
+        sandbox.run_with(&format!("convert - {name}.avro --schema r.avdl"), r#"{"t":1}"#).success();
+    }
+    for line in ["concat plain.avro ms.avro -o all.avro", "convert plain.avro ms.avro --append"] {
+        sandbox.run(line).fails_with(1, "other logical types");
+    }
+    sandbox.ok("concat plain.avro noted.avro -o all.avro");
+    sandbox.ok("convert ms.avro all.avro --append --reader all.avro");
+    assert_eq!(sandbox.ok("cat all.avro"), "{\"t\":1}\n".repeat(3));
+}
+
+#[test]
+fn concat_refuses_to_find_its_output_in_a_folder() {
+    let sandbox = with_users();
+    sandbox.write("parts/a.avro", std::fs::read(sandbox.path("users.avro")).unwrap());
+    sandbox.ok("concat parts -o parts/all.avro");
+    sandbox.run("concat parts -o ./parts/all.avro").fails_with(2, "is also an input");
+    sandbox.ok("concat parts/all.avro users.avro -o parts/all.avro");
+    assert_eq!(sandbox.ok("cat parts/all.avro"), USERS.repeat(2));
+}
+
+#[cfg(unix)]
+#[test]
+fn linked_folders_are_read_once() {
+    let sandbox = with_users();
+    sandbox
+        .write("real/a.avro", std::fs::read(sandbox.path("users.avro")).unwrap())
+        .write("parts/_SUCCESS", "");
+    for (target, link) in [("../real", "parts/x"), ("../real", "parts/y"), ("../parts", "real/back")] {
+        std::os::unix::fs::symlink(target, sandbox.path(link)).unwrap();
+    }
+    assert_eq!(sandbox.ok("cat parts"), USERS);
+}
+
+#[test]
+fn validate_fails_where_cat_does_and_gives_the_place() {
+    let sandbox = with_users();
+    sandbox
+        .write("bytes.avsc", r#""bytes""#)
+        .write("big.avsc", r#"{"type":"bytes","logicalType":"big-decimal"}"#);
+    sandbox.run_with("convert - big.avro --schema big.avsc --json avro", r#""x""#).success();
+    sandbox.run_with("convert - bytes.avro --schema bytes.avsc --json avro", r#""x""#).success();
+    for line in ["cat big.avro", "validate big.avro", "validate bytes.avro --reader big.avsc"] {
+        sandbox.run(line).fails_with(1, "not a big-decimal");
+    }
+    sandbox.write("bad.jsonl", "{\"id\":3}\n{\"id\":\"x\"}\n");
+    for (format, place) in [("github", "file=bad.jsonl,line=2,col=7::"), ("json", r#""line":2,"column":7"#)] {
+        let run = sandbox.run(&format!("validate bad.jsonl --schema user.avdl --format {format}"));
+        assert!(run.fails_with(1, "").text().contains(place), "{format}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_failed_write_blames_the_output() {
+    let sandbox = with_users();
+    for line in ["cat users.avro", "convert users.jsonl - --schema user.avdl", "repair users.avro -"] {
+        let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
+        let stderr = String::from_utf8(sandbox.command(line).stdout(full).output().unwrap().stderr).unwrap();
+        assert!(stderr.starts_with("error: cannot write standard output: "), "{stderr}");
+    }
+}
+
+#[test]
+fn the_deepest_schema_comes_back_from_yaml() {
+    let sandbox = Sandbox::new();
+    let links: String = (1..333).map(|at| format!("record T{at} {{ T{} next; }}\n", at + 1)).collect();
+    sandbox.write("chain.avdl", format!("schema T1; {links} record T333 {{ int end; }}"));
+    sandbox.write("chain.yaml", sandbox.ok("schema show chain.avdl --as yaml"));
+    assert!(sandbox.ok("schema canonical chain.yaml") == sandbox.ok("schema canonical chain.avdl"));
 }

@@ -1,5 +1,6 @@
 //! Opens the inputs and outputs of commands on data.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
@@ -120,11 +121,25 @@ pub struct Files {
 impl Files {
     /// A folder stands for the `.avro` files at any depth in it, in order of name, as engines write them.
     pub fn list(&self) -> Outcome<Vec<PathBuf>> {
+        self.list_for(None)
+    }
+
+    /// Fails if a folder holds `output`, whose records would be added again on each run.
+    pub fn list_for(&self, output: Option<&Path>) -> Outcome<Vec<PathBuf>> {
+        let output = output.and_then(|output| fs::canonicalize(output).ok());
+        let is_output = |file: &&PathBuf| output.is_some() && fs::canonicalize(file).ok() == output;
         let mut files = Vec::new();
         for path in &self.paths {
             let before = files.len();
             if path.is_dir() {
-                find_containers(path, &mut files)?
+                find_containers(path, &mut HashSet::new(), &mut files)?;
+                if let Some(file) = files[before..].iter().find(is_output) {
+                    return Err(Failure::Usage(format!(
+                        "the output {} is also an input, through the folder {}; write it elsewhere, or name each input",
+                        file.display(),
+                        path.display()
+                    )));
+                }
             } else {
                 files.push(path.clone())
             }
@@ -145,13 +160,18 @@ impl Files {
 }
 
 /// Names that start with `.` or `_` are what engines call their unfinished and auxiliary files.
-fn find_containers(folder: &Path, files: &mut Vec<PathBuf>) -> Outcome {
+fn find_containers(folder: &Path, seen: &mut HashSet<PathBuf>, files: &mut Vec<PathBuf>) -> Outcome {
+    let unreadable = |error| Failure::file("read", folder, error);
+    // Links may lead to a folder twice, or in a loop.
+    if !seen.insert(fs::canonicalize(folder).map_err(unreadable)?) {
+        return Ok(());
+    }
     let entries = fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<_>>>);
-    let mut entries = entries.map_err(|error| Failure::file("read", folder, error))?;
+    let mut entries = entries.map_err(unreadable)?;
     entries.sort_by_key(fs::DirEntry::file_name);
     for entry in entries.iter().filter(|entry| !entry.file_name().to_string_lossy().starts_with(['.', '_'])) {
-        if entry.file_type()?.is_dir() {
-            find_containers(&entry.path(), files)?;
+        if entry.path().is_dir() {
+            find_containers(&entry.path(), seen, files)?;
         } else if FileFormat::of(&entry.path()) == Some(FileFormat::Avro) {
             files.push(entry.path());
         }
@@ -180,20 +200,23 @@ impl Output {
             .map_or(Ok(()), AtomicFile::commit)
             .map_err(|error| Failure::file("write", &self.path, error))
     }
+
+    fn named(&self, error: io::Error) -> io::Error {
+        let name = if self.file.is_some() { self.path.to_string_lossy() } else { "standard output".into() };
+        io::Error::new(error.kind(), format!("cannot write {name}: {error}"))
+    }
 }
 
 impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let named = |error: io::Error| {
-            io::Error::new(error.kind(), format!("cannot write {}: {error}", self.path.display()))
-        };
-        match &mut self.file {
-            Some(file) => file.write(bytes).map_err(named),
-            None => io::stdout().write(bytes),
-        }
+        let written = self.file.as_mut().map_or_else(|| io::stdout().write(bytes), |file| file.write(bytes));
+        written.map_err(|error| self.named(error))
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.file.as_mut().map_or_else(|| io::stdout().flush(), AtomicFile::flush)
+        self.file
+            .as_mut()
+            .map_or_else(|| io::stdout().flush(), AtomicFile::flush)
+            .map_err(|error| self.named(error))
     }
 }

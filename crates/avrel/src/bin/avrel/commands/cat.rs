@@ -1,8 +1,8 @@
 use avrel::codec::convert::{Conversion, Format};
 
 use crate::data::{JsonArgs, LimitArgs, ReaderArgs, Threads};
-use crate::failure::Outcome;
-use crate::files::{self, Files};
+use crate::failure::{Failure, Outcome};
+use crate::files::{self, Files, Output};
 
 /// Print the records of container files as JSON lines
 #[derive(clap::Args)]
@@ -36,18 +36,22 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     let schema = args.reader.get()?;
-    let mut conversion =
-        Conversion::new(std::io::stdout(), Format::json_lines(args.json.get()).pretty(args.pretty))
-            .threads(args.threads.get())
-            .skip(args.skip)
-            .limit(args.limit.unwrap_or(u64::MAX));
+    let mut conversion = Conversion::new(
+        Output::create("-".as_ref())?,
+        Format::json_lines(args.json.get()).pretty(args.pretty),
+    )
+    .threads(args.threads.get())
+    .skip(args.skip)
+    .limit(args.limit.unwrap_or(u64::MAX));
     for path in args.files.list()? {
         let mut reader = files::open_container(&path, &args.limits, true)?;
         if let Some(schema) = &schema {
             reader = reader.read_as(schema);
         }
         if !args.fields.is_empty() {
-            let narrowed = reader.schema().project(&args.fields)?;
+            let narrowed = reader.schema().project(&args.fields).map_err(|report| {
+                Failure::Message(format!("{}: {}", files::name(&path), report.to_line()))
+            })?;
             reader = reader.read_as(&narrowed);
         }
         conversion.add_container(reader).map_err(|error| error.in_file(files::name(&path)))?;

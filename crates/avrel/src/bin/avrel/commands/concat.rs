@@ -29,7 +29,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let (paths, reader) = (args.files.list()?, args.reader.get()?);
+    let (paths, reader) = (args.files.list_for(Some(&args.output))?, args.reader.get()?);
     let open = |path| files::open_container(path, &args.limits, false);
     let first_path = paths
         .first()

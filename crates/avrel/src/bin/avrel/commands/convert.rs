@@ -52,29 +52,35 @@ pub struct Args {
 pub fn run(args: Args) -> Outcome {
     let (from, to) = formats(&args)?;
     let (schema, reader) = (args.reader.include.optional(&args.schema)?, args.reader.get()?);
-    let existing = (args.append && args.output.exists()).then(|| open_for_append(&args)).transpose()?;
+    let (file, existing) = args.append.then(|| open_for_append(&args)).transpose()?.unzip();
+    let existing = existing.flatten();
     let container = (from == FileFormat::Avro)
         .then(|| files::open_container(&args.input, &args.limits, args.output == *"-"))
-        .transpose()?;
+        .transpose()
+        .map_err(|failure| match failure {
+            Failure::Message(message) if args.append && args.from.is_none() && args.input == *"-" => {
+                Failure::Message(format!("{message}; to add JSON, give --from jsonl"))
+            }
+            other => other,
+        })?;
     let header = container.as_ref().map(|container| container.header());
-    let written_with = schema
-        .as_ref()
-        .or(header.or(existing.as_ref().map(|(header, _)| header)).map(|header| &header.schema));
+    let written_with = schema.as_ref().or(header.or(existing.as_ref()).map(|header| &header.schema));
     let written_with = written_with
         .ok_or_else(|| Failure::Usage("name the schema of the JSON with --schema FILE".into()))?
         .clone();
 
     let wanted = reader.as_ref().unwrap_or(&written_with);
-    let (output, format) = match existing {
-        Some((header, file)) => {
+    let format = match existing {
+        Some(header) => {
             check_fits(wanted, &header.schema, &args.input, &args.output)?;
-            (Output::of(file, &args.output), Format::more_blocks(header).level(args.container.level))
+            Format::more_blocks(header).level(args.container.level)
         }
         None => {
-            let format = new_format(to, wanted, header, &args.container, args.json.encoding.get())?;
-            (Output::create(&args.output)?, format.pretty(args.pretty))
+            new_format(to, wanted, header, &args.container, args.json.encoding.get())?.pretty(args.pretty)
         }
     };
+    let output =
+        file.map_or_else(|| Output::create(&args.output), |file| Ok(Output::of(file, &args.output)))?;
     let mut conversion = Conversion::new(output, format).threads(args.threads.get());
     let added = match container {
         Some(container) => conversion.add_container(container),
@@ -102,15 +108,21 @@ fn formats(args: &Args) -> Outcome<(FileFormat, FileFormat)> {
         "an Avro file has its own schema; to read it with another, use --reader"
     } else if args.append && (to != FileFormat::Avro || args.output == *"-") {
         "--append needs an Avro file as the output"
+    } else if args.pretty && to == FileFormat::Jsonl && args.output != *"-" {
+        "a JSON lines file has one record a line; for --pretty, write a .json file"
     } else {
         return Ok((from, to));
     };
     Err(Failure::Usage(mistake.into()))
 }
 
-fn open_for_append(args: &Args) -> Outcome<(Header, AtomicFile)> {
+/// There is no header if the file is new or has no bytes.
+fn open_for_append(args: &Args) -> Outcome<(AtomicFile, Option<Header>)> {
     let mut file =
         AtomicFile::append(&args.output).map_err(|error| Failure::file("add to", &args.output, error))?;
+    if file.file().metadata()?.len() == 0 {
+        return Ok((file, None));
+    }
     let header = Header::for_append(file.file()).map_err(|error| error.in_file(args.output.display()))?;
     let asked = args.container.header(&header.schema, Some(&header))?;
     if asked.codec != header.codec || !asked.metadata.iter().all(|entry| header.metadata.contains(entry)) {
@@ -119,17 +131,20 @@ fn open_for_append(args: &Args) -> Outcome<(Header, AtomicFile)> {
             args.output.display()
         )));
     }
-    Ok((header, file))
+    Ok((file, Some(header)))
 }
 
 /// Resolving to another schema can drop fields, so it happens only when `--reader` asks for it.
 pub fn check_fits(schema: &Schema, target: &Schema, path: &Path, target_path: &Path) -> Outcome {
-    if Plan::new(schema, target).is_identity() {
-        return Ok(());
-    }
+    let plan = Plan::new(schema, target);
+    let difference = match (plan.is_identity(), plan.keeps_logical_types()) {
+        (true, true) => return Ok(()),
+        (true, false) => "other logical types",
+        (false, _) => "another schema",
+    };
     let (name, target) = (files::name(path), target_path.display());
     Err(Failure::Message(format!(
-        "{name} has another schema than {target}; to read it with that one, add --reader {target}"
+        "{name} has {difference} than {target}; to read it with that one, add --reader {target}"
     )))
 }
 

@@ -36,6 +36,12 @@ pub struct Args {
     limits: LimitArgs,
 }
 
+struct Fault {
+    message: String,
+    /// The line and column, in JSON.
+    place: Option<(u64, usize)>,
+}
+
 pub fn run(args: Args) -> Outcome {
     let reader = args.reader.get()?;
     let json =
@@ -43,8 +49,11 @@ pub fn run(args: Args) -> Outcome {
     let mut all_valid = true;
     for path in args.files.list()? {
         let checked = match check(&args, &path, json.as_ref(), reader.as_ref()) {
-            Ok(count) => Ok(count),
-            Err(Failure::Message(message)) => Err(message),
+            Ok(checked) => checked.map_err(|error| Fault {
+                message: error.to_string(),
+                place: error.line().zip(error.column()),
+            }),
+            Err(Failure::Message(message)) => Err(Fault { message, place: None }),
             Err(other) => return Err(other),
         };
         all_valid &= checked.is_ok();
@@ -53,9 +62,19 @@ pub fn run(args: Args) -> Outcome {
     if all_valid { Ok(()) } else { Err(Failure::Findings) }
 }
 
-fn check(args: &Args, path: &Path, json: Option<&FromJson>, reader: Option<&Schema>) -> Outcome<u64> {
-    let mut conversion =
-        Conversion::new(std::io::sink(), Format::nothing().read_as(reader)).threads(args.threads.get());
+fn check(
+    args: &Args,
+    path: &Path,
+    json: Option<&FromJson>,
+    reader: Option<&Schema>,
+) -> Outcome<Result<u64, avrel::Error>> {
+    // Bytes are read as their logical type only on the way to JSON. What just came from JSON is sound.
+    let format = if json.is_some() && reader.is_none() {
+        Format::nothing()
+    } else {
+        Format::json_lines(args.json.encoding.get())
+    };
+    let mut conversion = Conversion::new(std::io::sink(), format.read_as(reader)).threads(args.threads.get());
     let count = match (FileFormat::of(path), json) {
         (Some(FileFormat::Avro), Some(_)) => {
             return Err(Failure::Usage(
@@ -71,10 +90,10 @@ fn check(args: &Args, path: &Path, json: Option<&FromJson>, reader: Option<&Sche
         }
         (_, None) => conversion.add_container(files::open_container(path, &args.limits, false)?),
     };
-    Ok(count.map_err(|error| error.in_file(files::name(path)))?)
+    Ok(count.map_err(|error| error.in_file(files::name(path))))
 }
 
-fn show(format: findings::Format, name: &str, checked: Result<u64, String>) -> Outcome {
+fn show(format: findings::Format, name: &str, checked: Result<u64, Fault>) -> Outcome {
     match (format, checked) {
         (findings::Format::Json, checked) => {
             let mut out = Writer::compact();
@@ -83,16 +102,26 @@ fn show(format: findings::Format, name: &str, checked: Result<u64, String>) -> O
             out.key("valid").boolean(checked.is_ok());
             match checked {
                 Ok(count) => out.key("records").integer(count.cast_signed()),
-                Err(message) => out.key("message").string(&message),
+                Err(Fault { message, place }) => {
+                    out.key("message").string(&message);
+                    if let Some((line, column)) = place {
+                        out.key("line").integer(line.cast_signed());
+                        out.key("column").integer(column as i64);
+                    }
+                }
             }
             out.end_object();
             print(&(out.finish() + "\n"))
         }
         (_, Ok(count)) => print(&format!("{name}: {}, all valid\n", counted(count, "record"))),
-        (findings::Format::Github, Err(message)) => {
-            print(&github_command(Severity::Error, &[("file", name.into())], &message))
+        (findings::Format::Github, Err(Fault { message, place })) => {
+            let mut properties = vec![("file", name.into())];
+            if let Some((line, column)) = place {
+                properties.extend([("line", line.to_string()), ("col", column.to_string())]);
+            }
+            print(&github_command(Severity::Error, &properties, &message))
         }
-        (findings::Format::Text, Err(message)) => {
+        (findings::Format::Text, Err(Fault { message, .. })) => {
             note(&format!("error: {message}"));
             Ok(())
         }
