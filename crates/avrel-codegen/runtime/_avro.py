@@ -183,6 +183,8 @@ def _union(branches: list[_Form]) -> _Form:
         if value is None:
             return None
         fits = others if len(others) == 1 else [form for form in others if _fits(form, value)]
+        # An enum, fixed or record that was not named is taken for the string, bytes or map that it equals.
+        fits = [form for form in fits if form.cls is type(value)] or fits
         if len({form.cls for form in fits}) != 1:
             labels = " and ".join(form.label for form in fits) or "no branch"
             raise ValueError(f"a union's value fits {labels}; read with return_named_type=True")

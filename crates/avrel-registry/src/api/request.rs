@@ -15,7 +15,7 @@ pub(crate) struct Request {
     /// HEAD counts as GET.
     pub method: Method,
     pub body: Bytes,
-    uri: Uri,
+    pub uri: Uri,
     /// From a leading `/contexts/{name}`: `:.name:`, or empty.
     context: String,
 }

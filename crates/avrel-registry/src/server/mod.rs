@@ -1,10 +1,12 @@
 //! Serves a [`Registry`] over HTTP.
 
+mod answers;
 mod connection;
 mod freshness;
 mod guards;
 mod metrics;
 mod service;
+mod writer;
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
@@ -85,6 +87,9 @@ pub struct Server {
     service: Arc<Service>,
 }
 
+/// Enough for a schema at the limit of nesting.
+const STACK_BYTES: usize = 8 << 20;
+
 /// Starts serving on threads of its own. It is ready when this returns.
 pub fn start(registry: Registry, mut options: Options) -> Result<Server, Error> {
     options.check()?;
@@ -94,7 +99,7 @@ pub fn start(registry: Registry, mut options: Options) -> Result<Server, Error> 
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .enable_all()
         .max_blocking_threads(32)
-        .thread_stack_size(8 << 20)
+        .thread_stack_size(STACK_BYTES)
         .build()
         .map_err(failed)?;
     let listener = runtime.block_on(async { connection::listen(listen) }).map_err(failed)?;
@@ -103,7 +108,8 @@ pub fn start(registry: Registry, mut options: Options) -> Result<Server, Error> 
         if tls.is_some() { "https" } else { "http" },
         listener.local_addr().map_err(failed)?
     );
-    let service = Arc::new(Service::new(registry, options));
+    let service =
+        Arc::new(Service::new(registry, options, writer::Writer::start(STACK_BYTES).map_err(failed)?));
     service.log("info", "listening", serde_json::json!({"url": url}));
     let (stop, stopped) = oneshot::channel();
     runtime.spawn(service.clone().watch_credentials());

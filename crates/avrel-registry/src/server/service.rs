@@ -14,8 +14,10 @@ use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 use tokio::task::spawn_blocking;
 
+use super::answers::Answers;
 use super::freshness::Freshness;
 use super::metrics::Metrics;
+use super::writer::Writer;
 use super::{Options, guards};
 use crate::access::Actor;
 use crate::api::{self, Effort, Request};
@@ -34,8 +36,8 @@ pub(super) struct Service {
     metrics: Metrics,
     /// Guessing at passwords gets one core, however many try.
     hashing: Semaphore,
-    /// Writes take turns anyway. Waiting here rather than on threads leaves those to the reads.
-    writing: Semaphore,
+    writer: Writer,
+    answers: Answers,
 }
 
 /// What is known of a request, for the log and the counters.
@@ -46,7 +48,7 @@ struct Trace {
 }
 
 impl Service {
-    pub(super) fn new(registry: Registry, mut options: Options) -> Service {
+    pub(super) fn new(registry: Registry, mut options: Options, writer: Writer) -> Service {
         Service {
             credentials: options.credentials.take().map(|credentials| RwLock::new(Arc::new(credentials))),
             options,
@@ -55,7 +57,8 @@ impl Service {
             freshness: Freshness::new(),
             metrics: Metrics::default(),
             hashing: Semaphore::new(1),
-            writing: Semaphore::new(4),
+            writer,
+            answers: Answers::new(),
         }
     }
 
@@ -103,9 +106,10 @@ impl Service {
                 result.as_ref().err().filter(|_| status >= 500).map(|error| error.message.clone()).into();
             self.log(if status >= 500 { "error" } else { "info" }, "request", fields);
         }
-        let (media_type, body) = result
-            .unwrap_or_else(|error| (guards::MEDIA_TYPES[0], serde_json::to_vec(&error).unwrap_or_default()));
-        let mut response = Response::new(Full::new(body.into()));
+        let (media_type, body) = result.unwrap_or_else(|error| {
+            (guards::MEDIA_TYPES[0], serde_json::to_vec(&error).unwrap_or_default().into())
+        });
+        let mut response = Response::new(Full::new(body));
         *response.status_mut() = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
         response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(media_type));
         response.headers_mut().insert(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
@@ -122,10 +126,10 @@ impl Service {
         head: &Parts,
         body: Incoming,
         trace: &mut Trace,
-    ) -> Result<(&'static str, Vec<u8>)> {
+    ) -> Result<(&'static str, Bytes)> {
         if head.uri.path() == "/health" {
             self.catch_up().await.map_err(|_| ApiError::new(503, "The store cannot be reached."))?;
-            return Ok(("application/json", br#"{"status":"ok"}"#.to_vec()));
+            return Ok(("application/json", r#"{"status":"ok"}"#.into()));
         }
         let actor = trace.actor.insert(self.authenticate(&head.headers).await?).clone();
         if head.uri.path() == "/metrics" {
@@ -137,7 +141,7 @@ impl Service {
         trace.is_write = effort == Effort::Write;
         let body = match effort {
             Effort::Quick => {
-                self.catch_up().await.and_then(|()| api::answer(&self.registry, &actor, &request))?
+                self.catch_up().await.and_then(|()| self.answers.get(&self.registry, &actor, &request))?
             }
             Effort::ById => self.by_id(&actor, &request).await?,
             Effort::Slow | Effort::Write => self.off_thread(&head.headers, actor, request, effort).await?,
@@ -145,16 +149,16 @@ impl Service {
         Ok((media_type, body))
     }
 
-    async fn by_id(&self, actor: &Actor, request: &Request) -> Result<Vec<u8>> {
+    async fn by_id(&self, actor: &Arc<Actor>, request: &Request) -> Result<Bytes> {
         if !self.registry.is_shared() {
-            return api::answer(&self.registry, actor, request);
+            return self.answers.get(&self.registry, actor, request);
         }
         let fresh = tokio::time::timeout(LONGEST_WAIT_BY_ID, self.catch_up()).await;
-        match (api::answer(&self.registry, actor, request), fresh) {
+        match (self.answers.get(&self.registry, actor, request), fresh) {
             // "Not found" must never be said on stale knowledge.
             (Err(_), Ok(Err(failure))) => Err(failure),
             (Err(_), Err(_)) => {
-                self.catch_up().await.and_then(|()| api::answer(&self.registry, actor, request))
+                self.catch_up().await.and_then(|()| self.answers.get(&self.registry, actor, request))
             }
             (answer, _) => answer,
         }
@@ -166,15 +170,19 @@ impl Service {
         actor: Arc<Actor>,
         request: Request,
         effort: Effort,
-    ) -> Result<Vec<u8>> {
+    ) -> Result<Bytes> {
         if effort == Effort::Write {
             guards::refuse_browser_write(headers)?;
         }
         self.catch_up().await?;
-        let _turn = if effort == Effort::Write { self.writing.acquire().await.ok() } else { None };
         let registry = self.registry.clone();
-        let answered = spawn_blocking(move || api::answer(&registry, &actor, &request)).await;
-        answered.unwrap_or_else(|_| Err(ApiError::new(500, "Internal Server Error")))
+        let work = move || api::answer(&registry, &actor, &request).map(Bytes::from);
+        let answered = if effort == Effort::Write {
+            self.writer.run(work).await
+        } else {
+            spawn_blocking(work).await.ok()
+        };
+        answered.unwrap_or_else(|| Err(ApiError::new(500, "Internal Server Error")))
     }
 
     async fn catch_up(&self) -> Result<()> {

@@ -62,6 +62,9 @@ fn address(text: &str) -> Result<SocketAddr, &'static str> {
 }
 
 pub fn run(args: Args) -> Outcome {
+    // Huge pages speed up bulk work, but here they would only add megabytes for each thread.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::thread::disable_transparent_huge_pages(true);
     let mut options = server::Options::new(args.listen);
     options.credentials = args.credentials.as_deref().map(Credentials::load).transpose()?;
     options.tls = args.tls_cert.zip(args.tls_key);

@@ -1,0 +1,3 @@
+fn main() -> Result<(), avrel::Report> {
+    avrel::build_types("../shop/schemas")
+}
