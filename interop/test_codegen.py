@@ -101,14 +101,21 @@ def rust_program(tmp_path_factory: pytest.TempPathFactory) -> Path:
         avrel("gen", "rust", source, "-o", folder / name)
         entries = ""
         for path in (folder / name).rglob("mod.rs"):
-            module, text = "::".join(f"r#{it}" for it in path.relative_to(folder).parts[:-1]), path.read_text()
+            module, text = (
+                "::".join(f"r#{it}" for it in path.relative_to(folder).parts[:-1]),
+                path.read_text(),
+            )
             borrowed = dict(re.findall(r"/// \[`(\w+)`\], with its text.*\n.*\npub struct (\w+)", text))
-            for owned in re.findall(r"impl rt::Typed for (\w+) \{\n.*\n.*\n.*TEXT: &str = (?:r#+)?\"\{", text):
+            for owned in re.findall(
+                r"impl rt::Typed for (\w+) \{\n.*\n.*\n.*TEXT: &str = (?:r#+)?\"\{", text
+            ):
                 forms = [f"{module}::{it}" for it in (owned, borrowed.get(owned)) if it]
                 entries += f"entry!({', '.join(forms)}),\n"
         modules += f'mod {name} {{ include!("{name}/mod.rs"); }}\n'
         arms += f'"{name}" => vec![{entries}],\n'
-    listing = f"#[allow(deprecated)] fn types(tree: &str) -> Vec<Entry> {{ match tree {{ {arms} _ => vec![] }} }}"
+    listing = (
+        f"#[allow(deprecated)] fn types(tree: &str) -> Vec<Entry> {{ match tree {{ {arms} _ => vec![] }} }}"
+    )
     (folder / "types.rs").write_text(modules + listing)
     built = Path(os.environ["RANDOM_SCHEMA"]).parent
     library = ["--extern", f"avrel={built}/libavrel.rlib", "-L", built / "deps"]

@@ -164,7 +164,18 @@ def _form(node: Any, namespace: str) -> _Form:
     cls = _classes[name]
     if issubclass(cls, Record):
         return _Form(name, cls, cls.from_dict, cls.to_dict)
-    return _Form(name, cls, cls, (lambda it: it.value) if issubclass(cls, Enum) else _same)
+    if issubclass(cls, Enum):
+        return _Form(name, cls, cls, lambda it: it.value)
+    return _Form(name, cls, lambda it: cls(_stored(it)))
+
+
+def _stored(fixed: Any) -> Any:
+    """Only newer versions of fastavro interpret a uuid or a duration on a fixed."""
+    if isinstance(fixed, timedelta):
+        raise ValueError(
+            'fastavro drops the months of a duration; remove "fixed-duration" from its LOGICAL_READERS'
+        )
+    return fixed.bytes if isinstance(fixed, UUID) else fixed
 
 
 def _each_value(convert: _Convert) -> _Convert:
@@ -209,5 +220,5 @@ def _fits(form: _Form, value: Any) -> bool:
     if issubclass(form.cls, Enum):
         return any(value == member.value for member in form.cls)
     if issubclass(form.cls, Fixed):
-        return isinstance(value, bytes) and len(value) == json.loads(form.cls.SCHEMA)["size"]
+        return isinstance(raw := _stored(value), bytes) and len(raw) == json.loads(form.cls.SCHEMA)["size"]
     return type(value) is (Decimal if issubclass(form.cls, FixedDecimal) else form.cls)

@@ -22,8 +22,30 @@ export function parse(schema: string): avro.Type {
   const exact = schema.replace(/"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*/g, (token) =>
     /^-?\d{16,19}$/.test(token) ? `"${token}"` : token,
   );
-  const isLong = (type: unknown) => type === "long" || (type as { type?: unknown }).type === "long";
-  return avro.Type.forSchema(JSON.parse(exact), { typeHook: (type) => (isLong(type) ? long : undefined) });
+  const typeHook = (type: unknown) => {
+    (type as { fields?: Field[] }).fields?.forEach(adaptDefault);
+    return kind(type) === "long" ? long : undefined;
+  };
+  return avro.Type.forSchema(JSON.parse(exact), { typeHook });
+}
+
+interface Field {
+  type: unknown;
+  default?: unknown;
+}
+
+function kind(type: unknown): unknown {
+  return (type as { type?: unknown }).type ?? type;
+}
+
+/** avsc takes no number as text, such as "NaN", and a union's default only from its first branch. */
+function adaptDefault(field: Field): void {
+  const first = kind(Array.isArray(field.type) ? field.type[0] : field.type);
+  if ((first === "null") !== (field.default === null)) {
+    delete field.default;
+  } else if ((first === "float" || first === "double") && typeof field.default === "string") {
+    field.default = Number(field.default);
+  }
 }
 
 /** Reads and writes the values of one schema. */

@@ -179,6 +179,7 @@ impl Namer<'_> {
             }
             (_, Datum::Text(text)) => quoted(text, '"'),
             (_, Datum::Integer(number)) => match ty.logical.filter(|_| name != "int") {
+                Some(logical) if !is_in_range(logical, *number) => return None,
                 Some(logical) => format!(
                     "_avro.{}({number})",
                     logical.name().replace('-', "_").replace("date", "date_days")
@@ -191,6 +192,18 @@ impl Namer<'_> {
             _ => "None".into(),
         })
     }
+}
+
+/// Python has the years 1 to 9999.
+fn is_in_range(logical: Logical, number: i64) -> bool {
+    let days = match logical {
+        Logical::Time(unit) => return (0..86_400 * unit.per_second()).contains(&number),
+        Logical::Timestamp(unit) | Logical::LocalTimestamp(unit) => {
+            number.div_euclid(86_400 * unit.per_second())
+        }
+        _ => number,
+    };
+    (-719_162..=2_932_896).contains(&days)
 }
 
 fn members(symbols: &Enum) -> Vec<String> {

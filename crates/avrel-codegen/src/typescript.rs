@@ -7,8 +7,8 @@ use minijinja::{Value, context};
 
 use crate::modules::{Modules, Spelling};
 use crate::templates::load;
-use crate::text::{Notes, joined, quoted};
-use crate::{File, Result};
+use crate::text::{Notes, joined, names_in, quoted};
+use crate::{File, Result, refuse};
 
 const RESERVED: &str = "abstract any arguments as asserts await bigint boolean break case catch class const continue \
     debugger declare default delete do else enum eval export exports extends false finally for function globalThis if \
@@ -18,6 +18,12 @@ const RESERVED: &str = "abstract any arguments as asserts await bigint boolean b
 const SPELLING: Spelling = Spelling { module: str::to_owned, ty: str::to_owned, reserved: &[RESERVED] };
 
 pub(crate) fn generate(types: &[Schema]) -> Result<Vec<File>> {
+    if let Some(schema) = types.iter().find(|schema| names_in(schema).contains(&"__proto__")) {
+        return Err(refuse(format!(
+            "`{}` has the name `__proto__`, which JavaScript keeps for itself",
+            schema.root().label()
+        )));
+    }
     let (templates, modules) = (load!("typescript")?, Modules::new(types, &SPELLING));
     // No namespace can have a hyphen in it.
     let mut files =

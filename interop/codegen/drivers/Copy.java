@@ -26,7 +26,10 @@ public final class Copy {
       Schema writer = new Schema.Parser().parse(job[1]);
       Class<?> type = SpecificData.get().getClass(writer);
       Schema reader = SpecificData.get().getSchema(type);
-      SpecificData model = SpecificData.getForClass(type);
+      // Avro 1.11 finds the model of a record by itself, but not that of an error.
+      SpecificData model = reader.getType() == Schema.Type.RECORD && reader.isError()
+          ? (SpecificData) type.getMethod("getSpecificData").invoke(type.getConstructor().newInstance())
+          : SpecificData.getForClass(type);
       StringJoiner copies = new StringJoiner(",");
       for (String hex : job[2].split(",", -1)) {
         Object value;
@@ -34,7 +37,8 @@ public final class Copy {
           value = ((RecordBuilder<?>) type.getMethod("newBuilder").invoke(null)).build();
         } else {
           var decoder = DecoderFactory.get().binaryDecoder(HexFormat.of().parseHex(hex), null);
-          value = type.cast(new SpecificDatumReader<>(writer, reader, model).read(null, decoder));
+          value = new SpecificDatumReader<>(writer, reader, model).read(null, decoder);
+          value = reader.getLogicalType() == null ? type.cast(value) : value;
         }
         if (value instanceof SpecificRecord) {
           Object builder = type.getMethod("newBuilder", type).invoke(null, value);

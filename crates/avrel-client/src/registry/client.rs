@@ -18,6 +18,9 @@ use super::error::absent_on;
 use super::transport::{Options, Transport};
 use super::{Error, Result, split_context};
 
+/// The most that Confluent's registry lists at once, by default.
+const PAGE: usize = 1_000;
+
 /// Talks to one registry. Cloning is cheap, and clones share their connections and cache.
 ///
 /// Schemas are cached by id for good, since an id never changes its meaning. Nothing else is.
@@ -176,6 +179,33 @@ impl Client {
             })
         };
         all.iter().map(fetch).collect()
+    }
+
+    /// Like [`history`](Self::history), for the versions that a subject's `alias` setting hides.
+    pub fn history_behind_alias(&self, subject: &str) -> Result<Vec<SchemaBody>> {
+        let listed = |with_deleted: bool| {
+            let (path, mut all) =
+                (format!("/schemas?subjectPrefix={}&deleted={with_deleted}", encoded(subject)), Vec::new());
+            loop {
+                let page: Vec<SchemaBody> = self.get(&format!("{path}&limit={PAGE}&offset={}", all.len()))?;
+                let is_last = page.len() != PAGE;
+                all.extend(page);
+                if is_last {
+                    all.retain(|version| version.subject.as_deref() == Some(subject));
+                    return Ok::<_, Error>(all);
+                }
+            }
+        };
+        let live: HashSet<_> = listed(false)?.into_iter().map(|it| it.version).collect();
+        Ok(listed(true)?
+            .into_iter()
+            .map(|it| SchemaBody { deleted: Some(!live.contains(&it.version)), ..it })
+            .collect())
+    }
+
+    /// Every subject and context with a config or mode of its own. Only avrel's registry can list them.
+    pub fn scopes(&self) -> Result<Option<Vec<String>>> {
+        absent_on(&[404], self.get("/scopes"))
     }
 
     /// Hides a version. Its id stays readable.

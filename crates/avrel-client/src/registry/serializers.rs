@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::api::SchemaBody;
-use super::{Client, Error, Part, Result};
+use super::{Client, Error, Part, Result, split_context};
 
 /// The Kafka header that may carry the schema's id for this part of a message.
 pub fn header_name(part: Part) -> &'static str {
@@ -36,12 +36,10 @@ impl Serializer {
     /// For a schema that is registered already. This is the choice for producers, since it changes nothing.
     pub fn look_up(client: &Client, subject: &str, schema: &Schema) -> Result<Serializer> {
         let found = client.look_up(subject, &SchemaBody::avro(schema, Vec::new()))?;
-        Self::of(
-            &found.ok_or_else(|| {
-                Error::Invalid(format!("this schema is not registered under the subject {subject}"))
-            })?,
-            schema,
-        )
+        let found = found.ok_or_else(|| {
+            Error::Invalid(format!("this schema is not registered under the subject {subject}"))
+        })?;
+        Self::of(&in_context(found, subject)?, schema)
     }
 
     /// Registers the schema if it is new.
@@ -51,7 +49,7 @@ impl Serializer {
 
     /// For the newest version of the subject.
     pub fn latest(client: &Client, subject: &str) -> Result<Serializer> {
-        let latest = client.latest(subject)?;
+        let latest = in_context(client.latest(subject)?, subject)?;
         Self::of(&latest, &client.resolve(&latest, subject)?)
     }
 
@@ -115,6 +113,16 @@ impl Serializer {
         let id = registered.id.ok_or_else(|| Error::Invalid("the registry's answer has no id".into()))?;
         let guid = registered.guid.as_deref().and_then(|guid| guid.parse().ok());
         Ok(Serializer { guid, ..Self::with_id(id.cast_unsigned(), schema) })
+    }
+}
+
+/// A registry falls back to other contexts, where the same id means another schema than consumers will look up.
+fn in_context(found: SchemaBody, subject: &str) -> Result<SchemaBody> {
+    match found.subject.as_deref().filter(|other| split_context(other).0 != split_context(subject).0) {
+        Some(other) => Err(Error::Invalid(format!(
+            "the subject {subject} is only in another context; name it as {other}"
+        ))),
+        None => Ok(found),
     }
 }
 

@@ -4,6 +4,8 @@ mod attributes;
 mod names;
 mod types;
 
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use avrel_schema::json::Object;
@@ -14,7 +16,7 @@ use types::Types;
 
 use crate::templates::{Templates, load};
 use crate::text::{Notes, Scope, joined, quoted};
-use crate::{File, Result, direct_types};
+use crate::{File, Result, direct_types, refuse};
 
 /// A string constant may take 65,535 bytes.
 const CHARACTERS_PER_PIECE: usize = 8192;
@@ -74,6 +76,19 @@ pub(crate) fn generate(types: &[Schema], protocols: &[Protocol], options: &JavaO
     for name in names.chain(protocols.iter().map(|protocol| &protocol.name)) {
         packages.entry(name.namespace()).or_default().insert(name.short());
     }
+    for package in packages.keys().collect::<BTreeSet<_>>() {
+        let mut prefixes = package.match_indices('.').map(|(at, _)| &package[..at]).chain([*package]);
+        let is_class = |prefix: &&str| {
+            prefix
+                .rsplit_once('.')
+                .is_some_and(|(outer, name)| packages.get(outer).is_some_and(|it| it.contains(name)))
+        };
+        if let Some(name) = prefixes.find(is_class) {
+            return Err(refuse(format!(
+                "`{name}` is both a type and a namespace, which Java does not allow"
+            )));
+        }
+    }
     let mut files = Vec::new();
     for schema in types {
         let Some(name) = schema.root().named().map(|named| &named.name) else { continue };
@@ -84,7 +99,9 @@ pub(crate) fn generate(types: &[Schema], protocols: &[Protocol], options: &JavaO
         };
         files.push(class.of_type(schema)?);
     }
-    for protocol in protocols {
+    let is_type = |name: &Name| types.iter().any(|schema| schema.root().label() == name.full());
+    for protocol in distinct(protocols).into_iter().filter(|it| !it.messages.is_empty() || !is_type(&it.name))
+    {
         let name = &protocol.name;
         let class = Class {
             name,
@@ -93,10 +110,18 @@ pub(crate) fn generate(types: &[Schema], protocols: &[Protocol], options: &JavaO
         };
         files.push(class.of_protocol(protocol)?);
     }
-    // Two files may hold the same protocol.
-    files.sort_by(|a, b| a.path.cmp(&b.path));
-    files.dedup();
     Ok(files)
+}
+
+/// Many trees wrap the types of each file in one protocol, always of the same name and with no messages.
+fn distinct(protocols: &[Protocol]) -> Vec<&Protocol> {
+    let mut sorted: Vec<&Protocol> = protocols.iter().collect();
+    sorted
+        .sort_by_cached_key(|it| (&it.name, it.messages.is_empty(), Reverse(it.types.len()), it.to_string()));
+    sorted.dedup_by(|later, kept| {
+        later.name == kept.name && (later.messages.is_empty() || later.to_string() == kept.to_string())
+    });
+    sorted
 }
 
 struct Class<'a> {
@@ -137,8 +162,11 @@ impl Class<'_> {
             }),
             " ",
         );
-        let mut variables =
-            Scope::without(&[names::KEYWORDS, "java org serialVersionUID SpecificData ChronoUnit", &hidden]);
+        let mut variables = Scope::without(&[
+            names::KEYWORDS,
+            "java org serialVersionUID SpecificData ChronoUnit Instant LocalDateTime Optional",
+            &hidden,
+        ]);
         let accessors = names::accessors(record, |field| self.types.has_builder(field.ty));
         let fields = record.fields.iter().zip(accessors).map(|(field, accessor)| {
             let name = variables.claim_with(field.name.clone(), '$');
@@ -171,7 +199,7 @@ impl Class<'_> {
             wire => quoted(&field.name, '"'),
             header => self.header(&notes, &Object::default())?,
             annotations => attributes::annotations(&field.attributes, self.name)?,
-            conversion => types.conversion(field.ty).map(|it| types.conversion_class(it)),
+            conversion => types.conversion(field.ty).map(|it| types.new_conversion(it)),
             truncation => types.truncation(field.ty),
             is_primitive => ty != boxed,
             is_string => boxed == types.class("String"),
@@ -191,7 +219,7 @@ impl Class<'_> {
 
     fn message(&self, message: &Message) -> Result<Value> {
         if !crate::text::is_name(&message.name) {
-            return Err(crate::refuse(format!(
+            return Err(refuse(format!(
                 "the message {:?} of `{}` cannot be a Java method",
                 message.name, self.name
             )));
@@ -202,11 +230,12 @@ impl Class<'_> {
             Ok(format!("{} {}", types.unboxed(field.ty)?, scope.claim_with(field.name.clone(), '$')))
         });
         let parameters = parameters.collect::<Result<Vec<_>>>()?;
+        let name = names::method(&message.name, parameters.is_empty());
         let is_void = matches!(types.graph[message.response].kind, Kind::Null);
         let notes = Notes::new(message.doc.as_deref(), &message.attributes);
         Ok(context! {
             parameters,
-            name => names::plain(&message.name),
+            name,
             header => self.header(&notes, &message.attributes)?,
             returns => if is_void { "void".into() } else { types.unboxed(message.response)? },
             boxed => types.boxed(message.response)?,

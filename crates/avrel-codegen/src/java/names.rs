@@ -14,6 +14,12 @@ pub(super) fn plain(name: &str) -> String {
     if is_one_of(KEYWORDS, name) { format!("{name}$") } else { name.into() }
 }
 
+pub(super) fn method(name: &str, has_no_parameters: bool) -> String {
+    let is_inherited = has_no_parameters
+        && is_one_of("clone finalize getClass hashCode notify notifyAll toString wait", name);
+    if is_inherited { format!("{name}$") } else { plain(name) }
+}
+
 pub(super) fn package(namespace: &str) -> String {
     joined(namespace.split('.').map(plain), ".")
 }

@@ -24,7 +24,7 @@ const CLASSES: [(&str, &str); 14] = [
     ("java.util", "List Map Optional UUID"),
     (
         "org.apache.avro",
-        "AvroMissingFieldException AvroRuntimeException Conversion Conversions Protocol Schema",
+        "AvroMissingFieldException AvroRuntimeException Conversion Conversions LogicalType Protocol Schema",
     ),
     ("org.apache.avro.data", "ErrorBuilder RecordBuilder TimeConversions"),
     ("org.apache.avro.generic", "GenericEnumSymbol"),
@@ -41,6 +41,8 @@ pub(super) struct Types<'a> {
     pub graph: &'a Graph,
     pub options: &'a JavaOptions,
     owner: &'a Name,
+    /// The classes of the owner's package.
+    neighbours: &'a HashSet<&'a str>,
     /// A library class is named in full if the package has a class of its name.
     classes: BTreeMap<&'static str, String>,
 }
@@ -49,13 +51,13 @@ impl<'a> Types<'a> {
     pub(super) fn new(
         graph: &'a Graph,
         owner: &'a Name,
-        neighbours: &HashSet<&str>,
+        neighbours: &'a HashSet<&'a str>,
         options: &'a JavaOptions,
     ) -> Self {
         let spelt = |(package, name)| {
             (name, if neighbours.contains(name) { format!("{package}.{name}") } else { String::from(name) })
         };
-        Types { graph, options, owner, classes: library().map(spelt).collect() }
+        Types { graph, options, owner, neighbours, classes: library().map(spelt).collect() }
     }
 
     pub(super) fn class(&self, name: &str) -> &str {
@@ -139,21 +141,34 @@ impl<'a> Types<'a> {
         })
     }
 
-    pub(super) fn conversion_class(&self, logical: Logical) -> String {
-        match logical {
+    /// An expression that makes the conversion.
+    pub(super) fn new_conversion(&self, logical: Logical) -> String {
+        let class = match logical {
             Logical::Decimal { .. } => format!("{}.DecimalConversion", self.class("Conversions")),
             Logical::Uuid => format!("{}.UUIDConversion", self.class("Conversions")),
             time => {
                 format!("{}.{}Conversion", self.class("TimeConversions"), time.name().to_upper_camel_case())
             }
-        }
+        };
+        // Avro 1.12.1 writes a wrong number of nanoseconds for a time before 1970.
+        let (time, epoch) = match logical {
+            Logical::Timestamp(TimeUnit::Nanos) => (self.class("Instant"), "EPOCH"),
+            Logical::LocalTimestamp(TimeUnit::Nanos) => (self.class("LocalDateTime"), "of(1970, 1, 1, 0, 0)"),
+            _ => return format!("new {class}()"),
+        };
+        let [long, schema, logical, unit] =
+            ["Long", "Schema", "LogicalType", "ChronoUnit"].map(|it| self.class(it));
+        format!(
+            "new {class}() {{\n      public {long} toLong({time} time, {schema} schema, {logical} type) {{\n        \
+             return {unit}.NANOS.between({time}.{epoch}, time);\n      }}\n    }}"
+        )
     }
 
-    /// The classes of the conversions that a type needs at any depth.
+    /// The conversions that a type needs at any depth.
     pub(super) fn conversions_within(&self, root: TypeId) -> Vec<String> {
         let (mut classes, mut seen, mut pending) = (BTreeSet::new(), HashSet::default(), vec![root]);
         while let Some(id) = pending.pop() {
-            classes.extend(self.conversion(id).map(|logical| self.conversion_class(logical)));
+            classes.extend(self.conversion(id).map(|logical| self.new_conversion(logical)));
             pending.extend(self.graph[id].children().filter(|&child| seen.insert(child)));
         }
         classes.into_iter().collect()
@@ -189,6 +204,9 @@ impl<'a> Types<'a> {
             .help(format!("give `{name}` a namespace"))),
             // A protocol has a nested interface of this name.
             _ if is_near && class != "Callback" => Ok(class),
+            namespace if namespace.split('.').next().is_some_and(|first| self.neighbours.contains(first)) => {
+                Err(refuse(format!("in Java, a type beside `{}` hides the package of `{name}`", self.owner)))
+            }
             namespace => Ok(format!("{}.{class}", names::package(namespace))),
         }
     }

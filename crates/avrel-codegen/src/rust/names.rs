@@ -17,7 +17,7 @@ const KEYWORDS: &str = "abstract as async await become box break const continue 
 const PATH_WORDS: &str = "crate self super Self";
 /// What generated code uses without a path.
 const IN_USE: &str = "rt avrel Box Default Into None Ok Option Some String Vec f32 f64";
-const SPELLING: Spelling = Spelling { module: snake, ty: camel, reserved: &[PATH_WORDS, IN_USE] };
+const SPELLING: Spelling = Spelling { module, ty: camel, reserved: &[PATH_WORDS, IN_USE] };
 
 pub(super) struct Names<'g> {
     pub graph: &'g Graph,
@@ -150,6 +150,11 @@ impl<'g> Names<'g> {
 pub(super) fn fields(record: &Record) -> Vec<String> {
     let mut scope = Scope::without(&[PATH_WORDS]);
     record.fields.iter().map(|field| scope.claim(snake(&field.name))).collect()
+}
+
+/// A folder named `mod` would be confused with the `mod.rs` beside it.
+fn module(name: &str) -> String {
+    Some(snake(name)).filter(|name| name != "r#mod").unwrap_or("mod_".into())
 }
 
 fn snake(name: &str) -> String {

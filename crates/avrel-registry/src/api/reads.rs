@@ -38,6 +38,13 @@ pub(super) fn get(session: Session, request: &Request, path: &[&str]) -> Result<
         ["mode", rest @ ..] if rest.len() <= 1 => {
             to_json(&ModeBody { mode: session.get_mode(&scope(rest)?, with_defaults())? })?
         }
+        // Ours, not Confluent's: a backup could not find the settings of a scope with no versions otherwise.
+        ["scopes"] => {
+            let scopes = session.state.configs.keys().chain(session.state.modes.keys());
+            to_json(
+                &scopes.filter(|scope| session.actor.reads(scope)).collect::<std::collections::BTreeSet<_>>(),
+            )?
+        }
         ["contexts"] => contexts(session, request)?,
         // Serializers ask which subject a topic is bound to, and use the topic's name when none is.
         ["associations", "resources", _, _] => b"[]".to_vec(),

@@ -57,7 +57,7 @@ impl Request {
     /// The `subjectPrefix`, or else the context of the path, or else `default`.
     pub(super) fn subject_prefix(&self, default: &str) -> String {
         match self.text("subjectPrefix") {
-            None if self.context.is_empty() => default.into(),
+            None if split_prefix(self.uri.path()).0.is_none() => default.into(),
             prefix => self.qualify(&prefix.unwrap_or_default()),
         }
     }

@@ -65,14 +65,21 @@ impl Snapshot {
     pub fn fetch(client: &Client) -> Result<Snapshot> {
         let (mut snapshot, mut subjects) = (Snapshot::default(), client.subjects(true)?);
         subjects.sort();
-        let contexts: BTreeSet<&str> =
-            subjects.iter().map(|subject| split_context(subject).0).chain(["", ":.__GLOBAL:"]).collect();
-        for scope in contexts.into_iter().chain(subjects.iter().map(String::as_str)) {
+        let set_up = client.scopes()?.unwrap_or_default();
+        let contexts = subjects.iter().map(|subject| split_context(subject).0).chain(["", ":.__GLOBAL:"]);
+        for scope in
+            contexts.chain(subjects.iter().chain(&set_up).map(String::as_str)).collect::<BTreeSet<_>>()
+        {
             snapshot.configs.extend(client.config(scope)?.map(|config| (scope.to_owned(), config)));
             snapshot.modes.extend(client.mode(scope)?.map(|mode| (scope.to_owned(), mode)));
         }
         for subject in &subjects {
-            snapshot.versions.extend(client.history(subject)?);
+            let is_alias = snapshot.configs.get(subject).is_some_and(|config| config.alias.is_some());
+            snapshot.versions.extend(if is_alias {
+                client.history_behind_alias(subject)?
+            } else {
+                client.history(subject)?
+            });
         }
         Ok(snapshot)
     }

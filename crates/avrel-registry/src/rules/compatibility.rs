@@ -147,7 +147,9 @@ impl Session<'_> {
             };
             let problems: Vec<_> = problems.filter(counts).collect();
             if !problems.is_empty() {
-                verdict.failure = Some((version.clone(), problems));
+                // The problems name the fields of referenced schemas, which the actor may not be allowed to read.
+                let is_shown = self.referenced(subject, &version.content.references, true).is_ok();
+                verdict.failure = Some((version.clone(), if is_shown { problems } else { Vec::new() }));
                 break;
             }
         }

@@ -116,7 +116,7 @@ impl Session<'_> {
     }
 
     /// Depth first, once for each name.
-    fn referenced(
+    pub(super) fn referenced(
         &self,
         subject: &str,
         references: &[Reference],

@@ -156,7 +156,8 @@ impl Session<'_> {
                 not_permitted(format!("Subject {subject} is in import mode, which needs an id"))
             });
         };
-        self.actor.needs(Right::Admin, subject)?;
+        // Ids are shared by the whole context, and a high one uses up all those below it.
+        self.actor.needs(Right::Admin, split_context(subject).0)?;
         let parsed = self.parse(subject, body, Rules::Lenient, false, false)?;
         let content =
             Content::new(parsed.text, parsed.references, body.metadata.clone(), body.rule_set.clone());

@@ -106,6 +106,8 @@ fn an_import_of_an_export_is_the_same_registry() {
     source.call("DELETE /subjects/a%2Fb").and_then(|_| source.call("DELETE /subjects/z/versions/1")).unwrap();
     source.set("/config", "compatibility", "FULL");
     source.set("/config/z", "normalize", true);
+    source.set("/config/z", "alias", "other");
+    source.set("/config/nickname", "alias", "z");
     source.set("/mode/z", "mode", "READONLY");
     let mut file = Vec::new();
     Snapshot::fetch(&source.client()).unwrap().write(&mut file).unwrap();
@@ -114,6 +116,8 @@ fn an_import_of_an_export_is_the_same_registry() {
     assert_eq!([0, 1].map(|_| snapshot.restore(&target.client()).unwrap().added), [4, 0]);
     assert_eq!(without_times(Snapshot::fetch(&target.client()).unwrap()), without_times(snapshot));
     assert_eq!(target.add("new", json!("long")), (4, 1));
+    assert_eq!(target.get("/config/nickname")["alias"], "z");
+    assert_eq!(target.get("/contexts/./subjects"), json!(["new", "z"]));
 }
 
 #[test]

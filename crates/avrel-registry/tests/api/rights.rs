@@ -166,3 +166,30 @@ fn a_password_is_hashed_and_a_change_to_the_file_is_picked_up() {
     assert_eq!(attempts.find_map(Result::ok).unwrap().len(), 2);
     assert!(subjects("other").is_err());
 }
+
+#[test]
+fn a_verdict_does_not_describe_a_reference_that_the_user_may_not_read() {
+    let mut secured = secured();
+    let root = secured.user("root");
+    root.add("secret", record("Secret", &[field("salary", "int")]));
+    root.register("shop.pay", referring(array("Secret"), &[("Secret", "secret", 1)])).unwrap();
+    root.set("/config/shop.pay", "compatibility", "FULL");
+    let guess = body(json!({"type": "array", "items": record("Secret", &[])}));
+    let mut verdict = |user| {
+        secured
+            .user(user)
+            .send("POST /compatibility/subjects/shop.pay/versions?verbose=true", guess.clone())
+            .unwrap()
+    };
+    assert!(verdict("root").to_string().contains("salary"));
+    assert_eq!(verdict("viewer")["is_compatible"], false);
+    assert!(!verdict("viewer").to_string().contains("salary"));
+}
+
+#[test]
+fn the_admin_of_a_prefix_cannot_use_up_the_ids() {
+    let mut secured = secured();
+    secured.user("owner").set("/mode/shop.new", "mode", "IMPORT");
+    let highest = json!({"schema": "\"int\"", "id": i32::MAX});
+    assert_eq!(secured.user("owner").register("shop.new", highest), Err(40301));
+}

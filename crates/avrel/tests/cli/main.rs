@@ -2,6 +2,7 @@
 
 mod data;
 mod docs;
+mod generate;
 mod registry;
 mod sandbox;
 mod schemas;

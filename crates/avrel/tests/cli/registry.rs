@@ -86,3 +86,11 @@ fn export_and_import_move_a_registry() {
             .contains("3 unchanged")
     );
 }
+
+#[test]
+fn an_id_of_another_context_is_not_written_unasked() {
+    let (sandbox, server) = with_registry();
+    let encode = format!("encode --framing confluent --hex --registry {}", server.url());
+    sandbox.run_with(&format!("{encode} --schema s/a.avdl#Id --subject :.eu:ids --register"), "").success();
+    sandbox.run_with(&format!("{encode} --subject ids"), "").fails_with(1, "name it as :.eu:ids");
+}

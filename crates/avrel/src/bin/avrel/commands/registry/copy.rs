@@ -1,6 +1,7 @@
 use std::io::{BufReader, BufWriter};
 use std::path::PathBuf;
 
+use avrel::client::api::Mode;
 use avrel::compiler::OutputFolder;
 use avrel::registry::publish::Snapshot;
 
@@ -70,5 +71,10 @@ pub fn import(args: Import) -> Outcome {
         snapshot.map_err(|error| Failure::Message(format!("{}: {error}", files::name(&args.file))))?;
     let imported = snapshot.restore(&args.target.client(None)?)?;
     note(&format!("Imported {}; {} there already", counted(imported.added, "version"), imported.present));
+    if let Some(mode) = snapshot.modes.get("").filter(|&&mode| mode != Mode::ReadWrite) {
+        note(&format!(
+            "warning: the exported registry was in the mode {mode:?}; new schemas need PUT /mode with READWRITE"
+        ));
+    }
     Ok(())
 }
