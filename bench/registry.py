@@ -14,7 +14,7 @@ from pathlib import Path
 from measure import TARGET, heading, row
 from servers import Postgres, Registry, free_port
 
-SECONDS, ROUNDS = 1, 3
+SECONDS, ROUNDS = 1, 5
 NGINX = """
 daemon off; worker_processes auto; pid nginx.pid; error_log stderr;
 events {}

@@ -26,7 +26,7 @@ TREES = {
 
 @dataclass
 class Job:
-    """Datums as hex, in the writer's schema and as they should come back. "default" asks for a record of defaults."""
+    """Datums as hex, as written and as they should come back. "default" asks for a record of defaults."""
 
     built: Path
     name: str
