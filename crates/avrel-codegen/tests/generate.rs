@@ -117,6 +117,13 @@ fn what_could_not_compile_or_run_is_refused() {
     };
     assert!(try_code(&java(), &holding("a.T.U")).unwrap_err().contains("both a type and a namespace"));
     assert!(try_code(&java(), &holding("T.U")).unwrap_err().contains("hides the package"));
+    let times =
+        r#"[{"type": "int", "logicalType": "time-millis"}, {"type": "long", "logicalType": "time-micros"}]"#;
+    assert!(
+        try_code(&java(), &record(&format!(r#"{{"name": "t", "type": {times}}}"#)))
+            .unwrap_err()
+            .contains("both a LocalTime")
+    );
     assert!(try_code(&Language::TypeScript, &ints("__proto__")).unwrap_err().contains("keeps for itself"));
 }
 

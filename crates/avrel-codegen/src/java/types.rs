@@ -108,7 +108,7 @@ impl<'a> Types<'a> {
             (None, Kind::Float) => "Float",
             (None, Kind::Double) => "Double",
             (None, Kind::Bytes) => "ByteBuffer",
-            (None, Kind::Union(_)) => "Object",
+            (None, Kind::Union(branches)) => self.check_branches(branches).map(|()| "Object")?,
             (None, Kind::String) => return self.string(ty, "java-class"),
             (None, Kind::Array(item)) => {
                 return Ok(format!("{}<{}>", self.class("List"), self.boxed(*item)?));
@@ -182,6 +182,23 @@ impl<'a> Types<'a> {
             _ => return String::new(),
         };
         format!(".truncatedTo({}.{unit})", self.class("ChronoUnit"))
+    }
+
+    /// The runtime picks a branch by the value's class, so it would write microseconds as milliseconds.
+    fn check_branches(&self, branches: &[TypeId]) -> Result<()> {
+        let mut seen = HashSet::default();
+        for &branch in
+            branches.iter().filter(|&&it| self.conversion(it).is_some_and(|it| it != Logical::Uuid))
+        {
+            if let Some(class) = seen.replace(self.boxed(branch)?) {
+                let message = format!(
+                    "two branches of a union in `{}` are both a {class}, which Java cannot tell apart",
+                    self.owner
+                );
+                return Err(refuse(message).help("wrap one of them in a record"));
+            }
+        }
+        Ok(())
     }
 
     fn string(&self, ty: &Type, key: &str) -> Result<String> {
