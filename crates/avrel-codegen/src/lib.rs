@@ -108,6 +108,11 @@ fn nullable(graph: &Graph, id: TypeId) -> Option<(usize, TypeId)> {
     (branches.len() == 2).then(|| (null, branches[1 - null]))
 }
 
+/// The other type of a nullable one, and otherwise the type itself.
+fn without_null(graph: &Graph, id: TypeId) -> TypeId {
+    nullable(graph, id).map_or(id, |(_, other)| other)
+}
+
 /// The named types that a type names itself, rather than through another.
 fn direct_types(graph: &Graph, id: TypeId) -> Vec<TypeId> {
     let within =

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use avrel_schema::{Schema, TypeId};
 use foldhash::HashMap;
 
+use crate::direct_types;
 use crate::text::Scope;
 
 /// The types with no namespace get a module of their own, which others can import like any. The root re-exports them.
@@ -31,7 +32,7 @@ pub(crate) struct Modules {
     /// The root is first.
     pub all: Vec<Module>,
     /// Which of them holds the types with no namespace.
-    pub unnamed: Option<usize>,
+    unnamed: Option<usize>,
     places: HashMap<TypeId, (usize, String)>,
 }
 
@@ -71,26 +72,39 @@ impl Modules {
         &self.places[&id].1
     }
 
-    /// The other modules whose types this one names, each with a free name to import it under.
-    pub(crate) fn imports(&self, at: usize, prefix: &str) -> BTreeMap<usize, String> {
-        let (mut imports, mut scope) = (BTreeMap::new(), self.all[at].scope.clone());
-        for schema in &self.all[at].types {
-            for other in crate::direct_types(schema.graph(), schema.id()).into_iter().map(|id| self.home(id))
-            {
-                if other != at {
-                    let wanted = || format!("{prefix}{}", self.all[other].path.join("_"));
-                    imports.entry(other).or_insert_with(|| scope.claim(wanted()));
-                }
-            }
+    /// The module whose types this one offers as its own.
+    pub(crate) fn reexported_by(&self, at: usize) -> Option<&Module> {
+        self.unnamed.filter(|_| at == 0).map(|unnamed| &self.all[unnamed])
+    }
+
+    /// For a language that imports whole modules. Their aliases start with `prefix`.
+    pub(crate) fn view(&self, at: usize, prefix: &str) -> View<'_> {
+        let (mut aliases, mut scope) = (BTreeMap::new(), self.all[at].scope.clone());
+        let used = self.all[at].types.iter().flat_map(|schema| direct_types(schema.graph(), schema.id()));
+        for other in used.map(|id| self.home(id)).filter(|&other| other != at) {
+            let wanted = || format!("{prefix}{}", self.all[other].path.join("_"));
+            aliases.entry(other).or_insert_with(|| scope.claim(wanted()));
         }
-        imports
+        View { modules: self, aliases }
+    }
+}
+
+/// The types as one module sees them.
+pub(crate) struct View<'a> {
+    pub modules: &'a Modules,
+    aliases: BTreeMap<usize, String>,
+}
+
+impl View<'_> {
+    /// The other modules whose types this one names, each with a free name to import it under.
+    pub(crate) fn imports(&self) -> impl Iterator<Item = (&Module, &String)> {
+        self.aliases.iter().map(|(&at, alias)| (&self.modules.all[at], alias))
     }
 
     /// The name of a type, after that of its module if it is imported.
-    pub(crate) fn qualified(&self, id: TypeId, imports: &BTreeMap<usize, String>) -> String {
-        imports
-            .get(&self.home(id))
-            .map_or(self.name(id).into(), |module| format!("{module}.{}", self.name(id)))
+    pub(crate) fn qualified(&self, id: TypeId) -> String {
+        let name = self.modules.name(id);
+        self.aliases.get(&self.modules.home(id)).map_or(name.into(), |alias| format!("{alias}.{name}"))
     }
 }
 

@@ -1,14 +1,12 @@
 //! Python: dataclasses and enums. One small module turns them into fastavro's values and back.
 
-use std::collections::BTreeMap;
-
 use avrel_codec::logical::{Decimal, Uuid};
 use avrel_schema::TimeUnit::{Micros, Millis};
 use avrel_schema::{Enum, Graph, Kind, Logical, Schema, TypeId};
 use minijinja::{Value, context};
 
 use crate::datum::{Datum, default_of};
-use crate::modules::{Modules, Spelling};
+use crate::modules::{Modules, Spelling, View};
 use crate::templates::load;
 use crate::text::{Notes, Scope, joined, quoted, starting_with_letter};
 use crate::{File, Result, direct_types};
@@ -23,22 +21,19 @@ pub(crate) fn generate(types: &[Schema]) -> Result<Vec<File>> {
     let (templates, modules) = (load!("python")?, Modules::new(types, &SPELLING));
     let mut files = vec![File { path: "_avro.py".into(), text: include_str!("../runtime/_avro.py").into() }];
     for (at, module) in modules.all.iter().enumerate() {
-        let (imports, root) = (modules.imports(at, "_ns_"), ".".repeat(module.path.len() + 1));
+        let (view, root) = (modules.view(at, "_ns_"), ".".repeat(module.path.len() + 1));
         // Modules are imported rather than their classes, since namespaces may use each other.
-        let imported = imports.iter().filter_map(|(&at, alias)| {
-            let (name, parents) = modules.all[at].path.split_last()?;
+        let imported = view.imports().filter_map(|(other, alias)| {
+            let (name, parents) = other.path.split_last()?;
             Some(context! { name, alias, package => format!("{root}{}", parents.join(".")) })
         });
-        let unnamed = modules.unnamed.filter(|_| at == 0).map(|at| &modules.all[at]);
-        let exports = unnamed.iter().flat_map(|it| {
+        let exports = modules.reexported_by(at).into_iter().flat_map(|it| {
             it.types
                 .iter()
                 .map(|schema| context! { module => &it.path[0], name => modules.name(schema.id()) })
         });
-        let items = module
-            .types
-            .iter()
-            .map(|schema| Namer { graph: schema.graph(), modules: &modules, imports: &imports }.item(schema));
+        let items =
+            module.types.iter().map(|schema| Namer { graph: schema.graph(), view: &view }.item(schema));
         let context = context! { root => &root, imports => Value::from_iter(imported), exports => Value::from_iter(exports), items => Value::from_iter(items) };
         files.push(templates.file(module.file("__init__.py"), "python", context)?);
     }
@@ -47,8 +42,7 @@ pub(crate) fn generate(types: &[Schema]) -> Result<Vec<File>> {
 
 struct Namer<'a> {
     graph: &'a Graph,
-    modules: &'a Modules,
-    imports: &'a BTreeMap<usize, String>,
+    view: &'a View<'a>,
 }
 
 impl Namer<'_> {
@@ -80,7 +74,7 @@ impl Namer<'_> {
         };
         context! {
             base, members,
-            name => self.modules.name(schema.id()),
+            name => self.view.modules.name(schema.id()),
             doc => docstring(&Notes::of_type(schema.root())),
             schema => quoted(&schema.to_string(), '\'')
         }
@@ -88,7 +82,7 @@ impl Namer<'_> {
 
     fn fields(&self, record: TypeId) -> Vec<String> {
         let classes = joined(
-            direct_types(self.graph, record).into_iter().map(|id| self.modules.name(id).to_owned()),
+            direct_types(self.graph, record).into_iter().map(|id| self.view.modules.name(id).to_owned()),
             " ",
         );
         let mut scope = Scope::without(&[KEYWORDS, IN_USE, "SCHEMA from_dict to_dict", &classes]);
@@ -99,7 +93,7 @@ impl Namer<'_> {
     fn ty(&self, id: TypeId) -> String {
         let name = match (&self.graph[id].kind, self.graph[id].logical) {
             (Kind::Record(_) | Kind::Enum(_) | Kind::Fixed(_), _) => {
-                return self.modules.qualified(id, self.imports);
+                return self.view.qualified(id);
             }
             (Kind::Array(item), _) => return format!("list[{}]", self.ty(*item)),
             (Kind::Map(value), _) => return format!("dict[str, {}]", self.ty(*value)),

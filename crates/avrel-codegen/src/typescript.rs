@@ -1,14 +1,12 @@
 //! TypeScript: types for the values that avsc reads and writes.
 
-use std::collections::BTreeMap;
-
 use avrel_schema::{Graph, Kind, Schema, TypeId};
 use minijinja::{Value, context};
 
-use crate::modules::{Modules, Spelling};
+use crate::modules::{Modules, Spelling, View};
 use crate::templates::load;
 use crate::text::{Notes, joined, names_in, quoted};
-use crate::{File, Result, refuse};
+use crate::{File, Result, refuse, without_null};
 
 const RESERVED: &str = "abstract any arguments as asserts await bigint boolean break case catch class const continue \
     debugger declare default delete do else enum eval export exports extends false finally for function globalThis if \
@@ -29,18 +27,15 @@ pub(crate) fn generate(types: &[Schema]) -> Result<Vec<File>> {
     let mut files =
         vec![File { path: "avro-codec.ts".into(), text: include_str!("../runtime/avro-codec.ts").into() }];
     for (at, module) in modules.all.iter().enumerate() {
-        let (imports, root) = (modules.imports(at, "$"), "../".repeat(module.path.len()));
-        let imported =
-            imports.iter().map(|(&at, name)| context! { name, path => modules.all[at].path.join("/") });
-        let items = module
-            .types
-            .iter()
-            .map(|schema| Namer { graph: schema.graph(), modules: &modules, imports: &imports }.item(schema));
+        let (view, root) = (modules.view(at, "$"), "../".repeat(module.path.len()));
+        let imported = view.imports().map(|(other, name)| context! { name, path => other.path.join("/") });
+        let items =
+            module.types.iter().map(|schema| Namer { graph: schema.graph(), view: &view }.item(schema));
         let context = context! {
             root,
             imports => Value::from_iter(imported),
             children => module.children.clone(),
-            unnamed => modules.unnamed.filter(|_| at == 0).map(|at| &modules.all[at].path[0]),
+            unnamed => modules.reexported_by(at).map(|it| &it.path[0]),
             items => Value::from_iter(items)
         };
         files.push(templates.file(module.file("index.ts"), "typescript", context)?);
@@ -50,8 +45,7 @@ pub(crate) fn generate(types: &[Schema]) -> Result<Vec<File>> {
 
 struct Namer<'a> {
     graph: &'a Graph,
-    modules: &'a Modules,
-    imports: &'a BTreeMap<usize, String>,
+    view: &'a View<'a>,
 }
 
 impl Namer<'_> {
@@ -69,7 +63,7 @@ impl Namer<'_> {
             _ => context! { alias => "Buffer" },
         };
         context! {
-            name => self.modules.name(schema.id()),
+            name => self.view.modules.name(schema.id()),
             comment => self.comment(Notes::of_type(schema.root()), schema.id()),
             schema => quoted(&schema.to_string(), '\''),
             ..own
@@ -96,7 +90,7 @@ impl Namer<'_> {
                     _ => self.ty(branch),
                 }))
             }
-            _ => self.modules.qualified(id, self.imports),
+            _ => self.view.qualified(id),
         }
     }
 
@@ -116,7 +110,7 @@ impl Namer<'_> {
 
     /// The type does not show a logical type, so the comment does.
     fn comment(&self, mut notes: Notes, id: TypeId) -> Vec<String> {
-        let logical = self.graph[crate::nullable(self.graph, id).map_or(id, |(_, other)| other)].logical;
+        let logical = self.graph[without_null(self.graph, id)].logical;
         notes.doc.extend(logical.map(|logical| format!("The stored value of a `{logical}`.")));
         notes.block_comment(|line| line.replace("*/", "*\\/").replace('@', "\\@"))
     }

@@ -60,7 +60,11 @@ pub enum OptionalGetters {
     All,
 }
 
-pub(crate) fn generate(types: &[Schema], protocols: &[Protocol], options: &JavaOptions) -> Result<Vec<File>> {
+pub(crate) fn generate<'a>(
+    types: &'a [Schema],
+    protocols: &'a [Protocol],
+    options: &JavaOptions,
+) -> Result<Vec<File>> {
     let templates = load!(
         "java/file",
         "java/record",
@@ -71,46 +75,49 @@ pub(crate) fn generate(types: &[Schema], protocols: &[Protocol], options: &JavaO
         "java/protocol",
         "java/schema"
     )?;
+    let packages = packages(types, protocols)?;
+    let class = |graph, name: &'a Name| Class {
+        name,
+        templates: &templates,
+        types: Types::new(graph, name, &packages[name.namespace()], options),
+    };
+    let mut files = Vec::new();
+    for schema in types {
+        let Some(named) = schema.root().named() else { continue };
+        files.push(class(schema.graph(), &named.name).of_type(schema)?);
+    }
+    let is_type = |name: &Name| types.iter().any(|schema| schema.root().label() == name.full());
+    for protocol in distinct(protocols).into_iter().filter(|it| !it.messages.is_empty() || !is_type(&it.name))
+    {
+        files.push(class(protocol.graph(), &protocol.name).of_protocol(protocol)?);
+    }
+    Ok(files)
+}
+
+/// The classes of each package. No package may be inside a class.
+fn packages<'a>(
+    types: &'a [Schema],
+    protocols: &'a [Protocol],
+) -> Result<HashMap<&'a str, HashSet<&'a str>>> {
     let mut packages: HashMap<&str, HashSet<&str>> = HashMap::default();
     let names = types.iter().filter_map(|schema| Some(&schema.root().named()?.name));
     for name in names.chain(protocols.iter().map(|protocol| &protocol.name)) {
         packages.entry(name.namespace()).or_default().insert(name.short());
     }
+    let is_class = |prefix: &&str| {
+        prefix
+            .rsplit_once('.')
+            .is_some_and(|(outer, name)| packages.get(outer).is_some_and(|it| it.contains(name)))
+    };
     for package in packages.keys().collect::<BTreeSet<_>>() {
         let mut prefixes = package.match_indices('.').map(|(at, _)| &package[..at]).chain([*package]);
-        let is_class = |prefix: &&str| {
-            prefix
-                .rsplit_once('.')
-                .is_some_and(|(outer, name)| packages.get(outer).is_some_and(|it| it.contains(name)))
-        };
         if let Some(name) = prefixes.find(is_class) {
             return Err(refuse(format!(
                 "`{name}` is both a type and a namespace, which Java does not allow"
             )));
         }
     }
-    let mut files = Vec::new();
-    for schema in types {
-        let Some(name) = schema.root().named().map(|named| &named.name) else { continue };
-        let class = Class {
-            name,
-            templates: &templates,
-            types: Types::new(schema.graph(), name, &packages[name.namespace()], options),
-        };
-        files.push(class.of_type(schema)?);
-    }
-    let is_type = |name: &Name| types.iter().any(|schema| schema.root().label() == name.full());
-    for protocol in distinct(protocols).into_iter().filter(|it| !it.messages.is_empty() || !is_type(&it.name))
-    {
-        let name = &protocol.name;
-        let class = Class {
-            name,
-            templates: &templates,
-            types: Types::new(protocol.graph(), name, &packages[name.namespace()], options),
-        };
-        files.push(class.of_protocol(protocol)?);
-    }
-    Ok(files)
+    Ok(packages)
 }
 
 /// Many trees wrap the types of each file in one protocol, always of the same name and with no messages.
@@ -196,7 +203,6 @@ impl Class<'_> {
         };
         Ok(context! {
             returns_optional,
-            wire => quoted(&field.name, '"'),
             header => self.header(&notes, &Object::default())?,
             annotations => attributes::annotations(&field.attributes, self.name)?,
             conversion => types.conversion(field.ty).map(|it| types.new_conversion(it)),

@@ -8,7 +8,7 @@ use heck::ToUpperCamelCase;
 use minijinja::Value;
 
 use super::{JavaOptions, StringType, attributes, names};
-use crate::{Result, nullable, refuse};
+use crate::{Result, refuse, without_null};
 
 /// The library classes that generated code names, by package.
 const CLASSES: [(&str, &str); 14] = [
@@ -90,9 +90,7 @@ impl<'a> Types<'a> {
     }
 
     pub(super) fn boxed(&self, id: TypeId) -> Result<String> {
-        if let Some((_, other)) = nullable(self.graph, id) {
-            return self.boxed(other);
-        }
+        let id = without_null(self.graph, id);
         let ty = &self.graph[id];
         let class = match (self.conversion(id), &ty.kind) {
             (Some(Logical::Decimal { .. }), _) => "BigDecimal",
@@ -129,7 +127,7 @@ impl<'a> Types<'a> {
     }
 
     pub(super) fn has_builder(&self, id: TypeId) -> bool {
-        self.graph[nullable(self.graph, id).map_or(id, |(_, other)| other)].as_record().is_some()
+        self.graph[without_null(self.graph, id)].as_record().is_some()
     }
 
     /// The logical type, if values are converted by it.

@@ -36,14 +36,13 @@ impl Generator<'_> {
         let module = &modules.all[at];
         for schema in &module.types {
             let site = Site { record: schema.id(), module: at };
-            let own = match schema.kind() {
-                Kind::Record(record) => self.record(site, record),
-                Kind::Enum(symbols) => self.symbols(schema, symbols),
-                _ => self.fixed(schema),
+            let (template, own) = match schema.kind() {
+                Kind::Record(record) => ("rust/record", self.record(site, record)),
+                Kind::Enum(symbols) => ("rust/enum", self.symbols(schema, symbols)),
+                _ => ("rust/fixed", self.fixed(schema)),
             };
-            let template = format!("rust/{}", schema.kind().keyword().replace("error", "record"));
             items.push(self.item(
-                &template,
+                template,
                 schema,
                 site,
                 context! { notes => notes(&Notes::of_type(schema.root())), ..own },
@@ -54,7 +53,7 @@ impl Generator<'_> {
         }
         // Rust looks for a module's file by itself only if its name is ASCII.
         let children = module.children.iter().map(|name| context! { name, needs_path => !name.is_ascii() });
-        let unnamed = modules.unnamed.filter(|_| at == 0).map(|at| &modules.all[at].path[0]);
+        let unnamed = modules.reexported_by(at).map(|it| &it.path[0]);
         let context = context! { is_root => at == 0, children => Value::from_iter(children), unnamed, items };
         self.templates.file(module.file("mod.rs"), "rust/module", context)
     }

@@ -25,7 +25,7 @@ pub(crate) struct Flags {
 }
 
 impl Session<'_> {
-    /// The version that a request would get with no change, if there is one. It needs no turn at writing.
+    /// The version that a request would get with no change, if there is one. It needs no lock on the store.
     pub(crate) fn registered(
         self,
         subject: &str,
