@@ -1,8 +1,7 @@
 //! Seeded random data for any schema.
 
-use avrel_schema::{Graph, Kind, Limits, Logical, Schema, Type, TypeId};
+use avrel_schema::{Depths, Graph, Kind, Limits, Logical, Schema, Type, TypeId};
 use fastrand::Rng;
-use foldhash::HashMap;
 
 use crate::binary::Encoder;
 use crate::datum::appending;
@@ -20,8 +19,7 @@ const WORDS: [&str; 12] =
 #[derive(Debug)]
 pub struct Random {
     schema: Schema,
-    /// How deep the shallowest value of each named type is. Types with no finite value are absent.
-    depths: HashMap<TypeId, u32>,
+    depths: Depths,
     rng: Rng,
     values: u64,
 }
@@ -29,29 +27,9 @@ pub struct Random {
 impl Random {
     /// Fails for a schema that has no values, such as a record that must hold itself.
     pub fn new(schema: &Schema, seed: u64) -> Result<Random> {
-        let mut random = Random {
-            schema: schema.clone(),
-            depths: HashMap::default(),
-            rng: Rng::with_seed(seed),
-            values: 0,
-        };
-        let (graph, named) = (schema.graph(), schema.graph().named_types(&[schema.id()]));
-        let mut has_changed = true;
-        while std::mem::take(&mut has_changed) {
-            for &id in named.iter().rev() {
-                let depth = match &graph[id].kind {
-                    Kind::Enum(it) if it.symbols.is_empty() => None,
-                    _ => graph[id]
-                        .children()
-                        .try_fold(0, |most, child| Some(random.depth(graph, child)?.max(most))),
-                };
-                if let Some(depth) = depth.map(|depth| depth + 1) {
-                    has_changed |= random.depths.insert(id, depth) != Some(depth);
-                }
-            }
-        }
-        match random.depth(graph, schema.id()) {
-            Some(_) => Ok(random),
+        let (graph, depths) = (schema.graph(), Depths::of(schema.graph(), &[schema.id()]));
+        match depths.get(graph, schema.id()) {
+            Some(_) => Ok(Random { schema: schema.clone(), depths, rng: Rng::with_seed(seed), values: 0 }),
             None => Err(Error::invalid(format!("`{}` has no values", graph.describe(schema.id())))),
         }
     }
@@ -61,14 +39,6 @@ impl Random {
         let schema = self.schema.clone();
         self.values = 0;
         appending(out, &Limits::DEFAULT, |out| self.value(schema.graph(), schema.id(), 0, out))
-    }
-
-    fn depth(&self, graph: &Graph, id: TypeId) -> Option<u32> {
-        match &graph[id].kind {
-            Kind::Union(branches) => branches.iter().filter_map(|&branch| self.depth(graph, branch)).min(),
-            _ if graph[id].named().is_some() => self.depths.get(&id).copied(),
-            _ => Some(0),
-        }
     }
 
     fn value(&mut self, graph: &Graph, id: TypeId, depth: u32, out: &mut Encoder) -> Result<()> {
@@ -85,16 +55,17 @@ impl Random {
                 record.fields.iter().try_for_each(|it| self.value(graph, it.ty, depth + 1, out))
             }),
             Kind::Union(branches) => {
-                let most = if is_free { Some(u32::MAX) } else { self.depth(graph, id) };
+                let most = if is_free { Some(u32::MAX) } else { self.depths.get(graph, id) };
                 let usable = (0..branches.len())
-                    .filter(|&at| self.depth(graph, branches[at]).is_some_and(|it| Some(it) <= most));
+                    .filter(|&at| self.depths.get(graph, branches[at]).is_some_and(|it| Some(it) <= most));
                 let usable: Vec<usize> = usable.collect();
                 let at = self.pick(&usable);
                 out.index(at);
                 self.value(graph, branches[at], depth, out)
             }
             kind @ (Kind::Array(inner) | Kind::Map(inner)) => {
-                let count = if is_free && self.depth(graph, *inner).is_some() { self.rng.u8(..5) } else { 0 };
+                let count =
+                    if is_free && self.depths.get(graph, *inner).is_some() { self.rng.u8(..5) } else { 0 };
                 out.items(0..count, |out, at| {
                     if let Kind::Map(_) = kind {
                         out.string(&format!("{}{at}", self.pick(&WORDS)));

@@ -23,7 +23,7 @@ mod typescript;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use avrel_schema::{Code, Diagnostic, Graph, Kind, Protocol, Report, Schema, TypeId};
+use avrel_schema::{Code, Diagnostic, Graph, Protocol, Report, Schema, TypeId};
 pub use java::{JavaOptions, OptionalGetters, StringType};
 
 /// What to generate.
@@ -101,23 +101,9 @@ fn named_types(roots: &[Schema]) -> Result<Vec<Schema>> {
     Ok(by_name.into_values().collect())
 }
 
-/// For a union of null and one other type: the position of the null, and the other.
-fn nullable(graph: &Graph, id: TypeId) -> Option<(usize, TypeId)> {
-    let Kind::Union(branches) = &graph[id].kind else { return None };
-    let null = branches.iter().position(|&branch| matches!(graph[branch].kind, Kind::Null))?;
-    (branches.len() == 2).then(|| (null, branches[1 - null]))
-}
-
 /// The other type of a nullable one, and otherwise the type itself.
 fn without_null(graph: &Graph, id: TypeId) -> TypeId {
-    nullable(graph, id).map_or(id, |(_, other)| other)
-}
-
-/// The named types that a type names itself, rather than through another.
-fn direct_types(graph: &Graph, id: TypeId) -> Vec<TypeId> {
-    let within =
-        |child| if graph[child].named().is_some() { vec![child] } else { direct_types(graph, child) };
-    graph[id].children().flat_map(within).collect()
+    graph.nullable(id).map_or(id, |(_, other)| other)
 }
 
 fn refuse(message: impl Into<String>) -> Diagnostic {

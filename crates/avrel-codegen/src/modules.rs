@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use avrel_schema::{Schema, TypeId};
 use foldhash::HashMap;
 
-use crate::direct_types;
 use crate::text::Scope;
 
 /// The types with no namespace get a module of their own, which others can import like any. The root re-exports them.
@@ -80,7 +79,7 @@ impl Modules {
     /// For a language that imports whole modules. Their aliases start with `prefix`.
     pub(crate) fn view(&self, at: usize, prefix: &str) -> View<'_> {
         let (mut aliases, mut scope) = (BTreeMap::new(), self.all[at].scope.clone());
-        let used = self.all[at].types.iter().flat_map(|schema| direct_types(schema.graph(), schema.id()));
+        let used = self.all[at].types.iter().flat_map(|schema| schema.graph().named_children(schema.id()));
         for other in used.map(|id| self.home(id)).filter(|&other| other != at) {
             let wanted = || format!("{prefix}{}", self.all[other].path.join("_"));
             aliases.entry(other).or_insert_with(|| scope.claim(wanted()));

@@ -9,7 +9,7 @@ use crate::datum::{Datum, default_of};
 use crate::modules::{Modules, Spelling, View};
 use crate::templates::load;
 use crate::text::{Notes, Scope, joined, quoted, starting_with_letter};
-use crate::{File, Result, direct_types};
+use crate::{File, Result};
 
 const KEYWORDS: &str = "False None True and as assert async await break class continue def del elif else except finally \
     for from global if import in is lambda nonlocal not or pass raise return try while with yield";
@@ -82,7 +82,7 @@ impl Namer<'_> {
 
     fn fields(&self, record: TypeId) -> Vec<String> {
         let classes = joined(
-            direct_types(self.graph, record).into_iter().map(|id| self.view.modules.name(id).to_owned()),
+            self.graph.named_children(record).into_iter().map(|id| self.view.modules.name(id).to_owned()),
             " ",
         );
         let mut scope = Scope::without(&[KEYWORDS, IN_USE, "SCHEMA from_dict to_dict", &classes]);

@@ -3,15 +3,16 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use avrel_schema::link::{self, Linked, Rules};
+use avrel_schema::link::Linked;
 use avrel_schema::source::{SourceId, Span};
 use avrel_schema::{Code, Diagnostic, Report};
 
-use crate::Config;
 use crate::discover::{Found, Search, file_error, is_passed_over};
-use crate::load::{Loader, Pending, Role, Unit, tidy};
-use crate::project::{Compiled, Project};
+use crate::format::Rewrite;
+use crate::load::{Loader, Pending, Role, tidy};
+use crate::project::{Compilation, Compiled, Project};
 use crate::syntax::SOURCE_ENDINGS;
+use crate::{Config, Conventions};
 
 /// The inputs of a compilation. The order in which they are given does not affect the result.
 #[derive(Clone, Debug, Default)]
@@ -20,6 +21,9 @@ pub struct Compiler {
     texts: Vec<(PathBuf, String)>,
     include: Vec<PathBuf>,
     exclude: Vec<PathBuf>,
+    conventions: Conventions,
+    /// The folders from which the path names of sources count.
+    roots: Vec<PathBuf>,
 }
 
 /// The folder of a file that no project has among its sources.
@@ -68,13 +72,25 @@ impl Compiler {
         if has_inputs { &mut self.include } else { &mut self.paths }.extend(config.sources.iter().cloned());
         self.include.extend(config.include.iter().cloned());
         self.exclude.extend(config.exclude.iter().chain(&config.output).cloned());
+        self.roots = config
+            .sources
+            .iter()
+            .filter_map(|root| fs::canonicalize(Path::new(".").join(root)).ok())
+            .collect();
+        self.conventions = config.conventions.clone();
         self
     }
 
     /// Compiles everything, and reports all mistakes at once.
     pub fn compile(self) -> Result<Project, Report> {
-        let (units, linked, warnings) = self.run(None)?;
-        Ok(Project::new(units, linked, warnings))
+        self.run(None).map(Project::new)
+    }
+
+    /// Formats the sources, which need only parse. Returns the files that would change, and why some cannot be formatted.
+    pub fn format(mut self) -> (Vec<Rewrite>, Report) {
+        let mut diagnostics = Vec::new();
+        let inputs = self.inputs(&self.excluded(), &mut diagnostics);
+        crate::format::files(inputs, diagnostics)
     }
 
     /// Compiles one file by itself. Any inputs given so far only supply types to it.
@@ -94,8 +110,10 @@ impl Compiler {
         let is_in_project = config.as_ref().is_some_and(|config| is_source(config, &path));
         let beside = (!is_in_project).then_some(Beside { folder, after: self.include.len() });
         self.paths.push(path);
-        let (_, linked, warnings) = config.iter().fold(self, Compiler::config).run(beside)?;
-        Ok(Compiled::new(linked, warnings))
+        let mut compiler = config.iter().fold(self, Compiler::config);
+        // A file outside the sources is in no topic, and one file cannot speak for its topic's key.
+        compiler.conventions = compiler.conventions.for_one_file(is_in_project);
+        compiler.run(beside).map(Compiled::new)
     }
 
     /// Like [`compile_file`](Self::compile_file), for a text that was already read.
@@ -106,13 +124,15 @@ impl Compiler {
     ) -> Result<Compiled, Report> {
         self.include.append(&mut self.paths);
         self.texts = vec![(name.into(), text.into())];
-        let (_, linked, warnings) = self.run(None)?;
-        Ok(Compiled::new(linked, warnings))
+        self.run(None).map(Compiled::new)
     }
 
-    fn run(mut self, beside: Option<Beside>) -> Result<(Vec<Unit>, Linked, Report), Report> {
-        let excluded: Vec<PathBuf> =
-            self.exclude.iter().filter_map(|path| fs::canonicalize(path).ok()).collect();
+    fn excluded(&self) -> Vec<PathBuf> {
+        self.exclude.iter().filter_map(|path| fs::canonicalize(path).ok()).collect()
+    }
+
+    fn run(mut self, beside: Option<Beside>) -> Result<Compilation, Report> {
+        let excluded = self.excluded();
         let mut diagnostics: Vec<_> = self.exclude.iter().filter_map(|path| pattern_error(path)).collect();
         let mut loader = Loader::default();
         loader.add(self.inputs(&excluded, &mut diagnostics), Role::Input);
@@ -121,15 +141,12 @@ impl Compiler {
             diagnostics.extend(fs::metadata(folder).err().map(|error| file_error("read", folder, &error)));
         }
 
-        let link = |loader: &Loader| {
-            let mut mistakes = Vec::new();
-            (link::link(&loader.documents, Rules::Project, &loader.sources, &mut mistakes), mistakes)
-        };
+        let link = |loader: &Loader| self.conventions.link(loader, &self.roots);
         // A name that fell back to the null namespace may have a better match in a library.
         let lacks_types = |mistakes: &[Diagnostic]| {
             mistakes.iter().any(|it| matches!(it.code, Code::UnknownType | Code::NotPortable))
         };
-        let (mut linked, mut mistakes) = link(&loader);
+        let (mut linked, mut catalog, mut mistakes) = link(&loader);
         let (before, after) = self.include.split_at(beside.as_ref().map_or(0, |beside| beside.after));
         let beside = Vec::from_iter(beside.map(|beside| beside.folder));
         // What a project excludes is still beside the file.
@@ -146,14 +163,18 @@ impl Compiler {
                     );
                 }
                 loader.documents[known..].iter_mut().for_each(|document| document.rank = rank);
-                (linked, mistakes) = link(&loader);
+                (linked, catalog, mistakes) = link(&loader);
             }
         }
 
         diagnostics.append(&mut syntax_errors(&mut loader, &linked, &mistakes));
         diagnostics.append(&mut mistakes);
         let report = Report::new(loader.sources, diagnostics);
-        if report.has_errors() { Err(report) } else { Ok((loader.units, linked, report)) }
+        if report.has_errors() {
+            return Err(report);
+        }
+        let Loader { units, documents, .. } = loader;
+        Ok(Compilation { units, documents, roots: self.roots, linked, catalog, warnings: report })
     }
 
     fn inputs(&mut self, excluded: &[PathBuf], diagnostics: &mut Vec<Diagnostic>) -> Vec<Pending> {

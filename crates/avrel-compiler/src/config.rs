@@ -10,6 +10,7 @@ use serde::{Deserialize, Deserializer};
 
 use crate::discover::file_error;
 use crate::load::tidy;
+use crate::{Conventions, lint::LintConfig};
 
 /// A project's settings. In the file, paths are relative to its folder; here they are ready to use.
 #[derive(Clone, Debug, Deserialize)]
@@ -36,6 +37,12 @@ pub struct Config {
     /// Subjects that are named outright, each with the full name of a type or the path of a schema's file.
     #[serde(default)]
     pub subjects: BTreeMap<String, String>,
+    /// What is added to the schemas, and derived from them.
+    #[serde(default)]
+    pub conventions: Conventions,
+    /// Which lint rules apply where.
+    #[serde(default)]
+    pub lint: LintConfig,
     /// The folder that holds the file.
     #[serde(skip)]
     pub folder: PathBuf,
@@ -125,6 +132,7 @@ impl Config {
             let joined: PathBuf = config.folder.join(&path).components().collect();
             *path = joined;
         }
+        config.lint.anchor(&config.folder);
         Ok(config)
     }
 }

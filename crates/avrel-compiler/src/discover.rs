@@ -8,8 +8,9 @@ use avrel_schema::{Code, Diagnostic};
 use foldhash::HashSet;
 
 use crate::output::{MANIFEST_PREFIX, PULL_MANIFEST};
-use crate::syntax::source_stem;
+use crate::syntax::is_source_file;
 
+#[derive(Debug)]
 pub(crate) struct Found {
     /// As the user would write it.
     pub path: PathBuf,
@@ -23,6 +24,7 @@ pub(crate) struct Search<'a> {
     /// Real paths that are never entered.
     excluded: &'a [PathBuf],
     is_recursive: bool,
+    is_wanted: &'a dyn Fn(&str) -> bool,
     /// The real paths of the folders being read, outermost first.
     ancestors: Vec<PathBuf>,
     visited: HashSet<PathBuf>,
@@ -40,8 +42,17 @@ pub(crate) fn is_passed_over(name: &str) -> bool {
 
 impl<'a> Search<'a> {
     pub(crate) fn run(root: &Path, is_recursive: bool, excluded: &'a [PathBuf]) -> Self {
+        Self::for_names(root, is_recursive, excluded, &is_source_file)
+    }
+
+    pub(crate) fn for_names(
+        root: &Path,
+        is_recursive: bool,
+        excluded: &'a [PathBuf],
+        is_wanted: &'a dyn Fn(&str) -> bool,
+    ) -> Self {
         let (ancestors, visited, found, diagnostics) = Default::default();
-        let mut search = Search { excluded, is_recursive, ancestors, visited, found, diagnostics };
+        let mut search = Search { excluded, is_recursive, is_wanted, ancestors, visited, found, diagnostics };
         // The empty path is the current folder, and keeps `./` out of messages.
         let root = if root == Path::new(".") { Path::new("") } else { root };
         let on_disk = if root.as_os_str().is_empty() { Path::new(".") } else { root };
@@ -91,7 +102,7 @@ impl<'a> Search<'a> {
             if !is_passed_over(&text) {
                 let (path, real, relative) =
                     (folder.path.join(&name), folder.real.join(&name), folder.relative.join(&name));
-                self.entry(Found { path, real, relative }, kind, source_stem(&text).is_some());
+                self.entry(Found { path, real, relative }, kind, (self.is_wanted)(&text));
             }
         }
         self.ancestors.pop();

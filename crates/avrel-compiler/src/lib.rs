@@ -16,12 +16,17 @@
 
 mod compiler;
 mod config;
+mod conventions;
 mod discover;
+mod format;
 mod idl;
+pub mod lint;
 mod load;
 mod output;
+pub mod preprocess;
 mod project;
 mod syntax;
+mod tree;
 mod yaml;
 
 use std::path::PathBuf;
@@ -29,6 +34,8 @@ use std::path::PathBuf;
 use avrel_schema::Report;
 pub use compiler::Compiler;
 pub use config::{Config, RegistryConfig, Topic};
+pub use conventions::{Catalog, Conventions, Entry, EntryKind};
+pub use format::{Rewrite, format_text};
 pub use output::{OutputFolder, Written};
 pub use project::{Compiled, Contents, Project};
 pub use syntax::is_source_file;

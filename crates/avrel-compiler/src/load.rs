@@ -15,8 +15,14 @@ use crate::discover::{Found, file_error};
 use crate::idl::Import;
 use crate::syntax::{Parsed, Syntax};
 
-/// Starting threads costs more than they save on fewer files than this.
-pub(crate) const PARALLEL_FROM: usize = 64;
+/// Does the work for each file, in order. Starting threads costs more than they save on a few.
+pub(crate) fn map_all<T: Send, R: Send>(files: Vec<T>, work: impl Fn(T) -> R + Sync + Send) -> Vec<R> {
+    if files.len() < 64 {
+        files.into_iter().map(work).collect()
+    } else {
+        files.into_par_iter().map(work).collect()
+    }
+}
 
 /// Why a source is in the compilation, from the weakest reason to the strongest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,8 +38,10 @@ pub(crate) enum Role {
 }
 
 /// What is known of a source besides its document. Units, documents and sources share their positions.
+#[derive(Debug)]
 pub(crate) struct Unit {
     pub file: Found,
+    pub syntax: Syntax,
     pub role: Role,
     pub diagnostics: Vec<Diagnostic>,
     is_in_memory: bool,
@@ -48,6 +56,8 @@ pub(crate) struct Pending {
 
 #[derive(Default)]
 pub(crate) struct Loader {
+    /// The syntax of a file, where its extension is not to decide.
+    pub syntax_of: Option<fn(&Path) -> Syntax>,
     pub sources: Sources,
     pub units: Vec<Unit>,
     pub documents: Vec<Document>,
@@ -62,13 +72,10 @@ impl Loader {
             *self.by_real_path.entry(it.file.real.clone()).or_insert(next) == next
         });
         let first = self.units.len();
-        let load = |(at, it): (usize, Pending)| load(it, role, SourceId::new(first + at));
-        let loaded: Vec<_> = if pending.len() < PARALLEL_FROM {
-            pending.into_iter().enumerate().map(load).collect()
-        } else {
-            pending.into_par_iter().enumerate().map(load).collect()
-        };
-        for (source, unit, document) in loaded {
+        let syntax_of = self.syntax_of.unwrap_or(Syntax::of);
+        let load =
+            |(at, it): (usize, Pending)| load(syntax_of(&it.file.path), it, role, SourceId::new(first + at));
+        for (source, unit, document) in map_all(pending.into_iter().enumerate().collect(), load) {
             self.sources.add(source);
             self.units.push(unit);
             self.documents.push(document);
@@ -137,13 +144,13 @@ impl Loader {
     }
 }
 
-fn load(pending: Pending, role: Role, id: SourceId) -> (Source, Unit, Document) {
+fn load(syntax: Syntax, pending: Pending, role: Role, id: SourceId) -> (Source, Unit, Document) {
     let Pending { file, text } = pending;
     let (name, is_in_memory) = (file.path.display().to_string(), text.is_some());
     let (source, parsed) = match text.map_or_else(|| read(&file.path), Ok).and_then(within_limit) {
         Ok(text) => {
             let source = Source::new(name, text);
-            let parsed = Syntax::of(&file.path).parse(source.text(), id);
+            let parsed = syntax.parse(source.text(), id);
             (source, parsed)
         }
         Err(error) => {
@@ -158,16 +165,16 @@ fn load(pending: Pending, role: Role, id: SourceId) -> (Source, Unit, Document) 
     };
     let Parsed { mut document, imports, diagnostics } = parsed;
     document.is_library = role == Role::Library;
-    (source, Unit { file, role, diagnostics, is_in_memory, imports }, document)
+    (source, Unit { file, syntax, role, diagnostics, is_in_memory, imports }, document)
 }
 
-fn read(path: &Path) -> io::Result<String> {
+pub(crate) fn read(path: &Path) -> io::Result<String> {
     let mut text = String::with_capacity(4096);
     File::open(path)?.take(MAX_SOURCE_BYTES as u64 + 1).read_to_string(&mut text)?;
     Ok(text)
 }
 
-fn within_limit(text: String) -> io::Result<String> {
+pub(crate) fn within_limit(text: String) -> io::Result<String> {
     if text.len() > MAX_SOURCE_BYTES {
         return Err(io::Error::other(format!(
             "it is larger than the limit of {} MiB",

@@ -11,10 +11,9 @@ use std::path::{Component, Path, PathBuf};
 use avrel_schema::source::Sources;
 use avrel_schema::{Code, Diagnostic, Report};
 use foldhash::{HashMap, HashSet};
-use rayon::prelude::*;
 
 use crate::discover::file_error;
-use crate::load::PARALLEL_FROM;
+use crate::load::map_all;
 
 /// A folder with such a file holds outputs, and is not searched for sources.
 pub(crate) const MANIFEST_PREFIX: &str = ".avrel-output-";
@@ -31,6 +30,7 @@ pub struct OutputFolder {
     path: PathBuf,
     overwrites: bool,
     keeps_edits: bool,
+    has_manifest: bool,
 }
 
 /// What a run did to its folder.
@@ -50,7 +50,7 @@ pub struct Written {
 impl OutputFolder {
     /// The folder need not exist yet.
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), overwrites: false, keeps_edits: false }
+        Self { path: path.into(), overwrites: false, keeps_edits: false, has_manifest: true }
     }
 
     /// Whether to replace a file that avrel did not write, rather than fail.
@@ -61,6 +61,11 @@ impl OutputFolder {
     /// Treats an output that was edited as a file that avrel did not write. This is for outputs that are meant to be edited.
     pub fn keep_edits(self) -> Self {
         Self { keeps_edits: true, ..self }
+    }
+
+    /// Leaves nothing but the outputs in the folder. Any file in their way is replaced, and none is removed.
+    pub(crate) fn without_manifest(self) -> Self {
+        Self { has_manifest: false, overwrites: true, ..self }
     }
 
     /// The folder.
@@ -107,11 +112,7 @@ impl OutputFolder {
                 is_ours && (!self.keeps_edits || is_intact()),
             )
         };
-        let staged: Vec<_> = if paths.len() < PARALLEL_FROM {
-            paths.iter().enumerate().map(stage).collect()
-        } else {
-            paths.par_iter().enumerate().map(stage).collect()
-        };
+        let staged = map_all(paths.iter().enumerate().collect(), stage);
         fail_on(staged.iter().filter_map(|it| it.as_ref().err().map(|error| (**error).clone())).collect())?;
         let staged: Vec<(u32, bool)> = staged.into_iter().flatten().collect();
         let manifest: Manifest =
@@ -248,6 +249,9 @@ impl OutputFolder {
     }
 
     fn write_manifest(&self, staging: &Path, name: &Path, manifest: &Manifest) -> io::Result<()> {
+        if !self.has_manifest {
+            return Ok(());
+        }
         let mut text = String::from("# The files that avrel wrote here, and may replace or remove.\n");
         for (path, checksum) in manifest {
             let parts: Vec<_> = path.iter().map(|part| part.to_string_lossy()).collect();

@@ -3,13 +3,29 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use avrel_schema::link::Linked;
+use avrel_schema::link::{Document, Linked};
 use avrel_schema::{Code, Diagnostic, Graph, Protocol, Report, Schema, TypeId};
 use foldhash::HashSet;
 
+use crate::conventions::Catalog;
+use crate::format::JsonLayout;
+use crate::lint::{self, LintConfig};
 use crate::load::{Role, Unit};
 use crate::output::{OutputFolder, Written};
 use crate::syntax::source_stem;
+use crate::tree::File;
+
+/// What a run of the compiler leaves.
+pub(crate) struct Compilation {
+    pub units: Vec<Unit>,
+    /// As they were written, before any convention changed them.
+    pub documents: Vec<Document>,
+    pub roots: Vec<PathBuf>,
+    /// The generated keys come after the documents.
+    pub linked: Linked,
+    pub catalog: Catalog,
+    pub warnings: Report,
+}
 
 /// A checked set of types and protocols.
 #[derive(Debug)]
@@ -18,26 +34,50 @@ pub struct Project {
     types: Vec<TypeId>,
     protocols: Vec<(PathBuf, Protocol)>,
     inputs: Vec<PathBuf>,
+    units: Vec<Unit>,
+    documents: Vec<Document>,
+    roots: Vec<PathBuf>,
+    catalog: Catalog,
     warnings: Report,
 }
 
 impl Project {
-    pub(crate) fn new(units: Vec<Unit>, linked: Linked, warnings: Report) -> Project {
+    pub(crate) fn new(compilation: Compilation) -> Project {
+        let Compilation { units, documents, roots, linked, catalog, warnings } = compilation;
         let graph = linked.graph;
         let (mut types, mut protocols, mut inputs) = (Vec::new(), Vec::new(), Vec::new());
-        for (unit, document) in units.into_iter().zip(linked.documents) {
-            if unit.role >= Role::Imported {
+        for (at, document) in linked.documents.into_iter().enumerate() {
+            if units.get(at).is_none_or(|unit| unit.role >= Role::Imported) {
                 types.extend(document.types);
             }
-            if unit.role == Role::Input {
+            if let Some(unit) = units.get(at).filter(|unit| unit.role == Role::Input) {
                 protocols
                     .extend(document.protocol.map(|protocol| (protocol_path(&unit.file.relative), protocol)));
-                inputs.push(unit.file.real);
+                inputs.push(unit.file.real.clone());
             }
         }
         types.sort_by_key(|&id| graph[id].label());
         types.dedup();
-        Project { graph, types, protocols, inputs, warnings }
+        Project { graph, types, protocols, inputs, units, documents, roots, catalog, warnings }
+    }
+
+    /// The topics, keys and subjects that the project's conventions give.
+    pub fn catalog(&self) -> &Catalog {
+        &self.catalog
+    }
+
+    /// The compiler's warnings and the findings of the lint rules, at the levels that `config` gives them.
+    pub fn lint(&self, config: &LintConfig) -> Report {
+        if self.warnings.diagnostics().is_empty()
+            && !lint::RULES.iter().any(|rule| config.may_apply(rule, &self.catalog))
+        {
+            return self.warnings.clone();
+        }
+        let files = File::all(&self.units, &self.documents, self.warnings.sources(), &self.roots);
+        let mut found =
+            lint::run(&files, Some(&self.graph), &self.catalog, |rule| config.may_apply(rule, &self.catalog));
+        found.extend_from_slice(self.warnings.diagnostics());
+        Report::new(self.warnings.sources().clone(), config.graded(found, &files))
     }
 
     /// The self-contained schema of any type that the project defines or uses, nested ones included.
@@ -66,7 +106,7 @@ impl Project {
     }
 
     /// Writes `<namespace as folders>/<Name>.avsc` for each top-level type, and an `.avpr` for
-    /// each protocol at its source's relative path.
+    /// each protocol at its source's relative path, and the mapping files that the conventions ask for.
     pub fn build(&self, folder: &OutputFolder) -> Result<Written, Report> {
         if let Ok(real) = std::fs::canonicalize(folder.path())
             && let Some(input) = self.inputs.iter().find(|input| input.starts_with(&real))
@@ -78,11 +118,16 @@ impl Project {
         }
         let schemas =
             self.types.iter().map(|&id| format!("{}.avsc", self.graph[id].label().replace('.', "/")).into());
+        let protocols = self.protocols.iter().map(|(path, _)| path.clone());
+        let mappings = self.catalog.mapping_files();
         let paths: Vec<PathBuf> =
-            schemas.chain(self.protocols.iter().map(|(path, _)| path.clone())).collect();
-        folder.write("build", &paths, |at| match self.types.get(at) {
-            Some(&id) => Schema::new(self.graph.clone(), id).to_json_pretty(),
-            None => self.protocols[at - self.types.len()].1.to_json_pretty(),
+            schemas.chain(protocols).chain(mappings.iter().map(|it| it.0.clone())).collect();
+        folder.write("build", &paths, |at| match at.checked_sub(self.types.len()) {
+            None => Schema::new(self.graph.clone(), self.types[at]).to_json_pretty(),
+            Some(at) if at < self.protocols.len() => self.protocols[at].1.to_json_pretty(),
+            Some(at) => {
+                JsonLayout::python(Some(2), false).write(&mappings[at - self.protocols.len()].1) + "\n"
+            }
         })
     }
 }
@@ -118,7 +163,7 @@ pub enum Contents {
 }
 
 impl Compiled {
-    pub(crate) fn new(mut linked: Linked, warnings: Report) -> Compiled {
+    pub(crate) fn new(Compilation { mut linked, warnings, .. }: Compilation) -> Compiled {
         let document = linked.documents.swap_remove(0);
         let schema = |id| Schema::new(linked.graph.clone(), id);
         let mut roots = document.all_types.clone();

@@ -20,6 +20,13 @@ enum Reason<'a> {
     Endless,
 }
 
+impl Graph {
+    /// Whether `value` would do as the default of a field of this type.
+    pub fn is_default_of(&self, id: TypeId, value: &Json) -> bool {
+        DefaultEncoder::encode(self, id, value, false).is_ok()
+    }
+}
+
 pub(crate) struct DefaultEncoder<'a> {
     graph: &'a Graph,
     /// Whether a record's default may hold members that are not fields, which Java ignores.

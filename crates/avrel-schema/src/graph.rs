@@ -7,7 +7,7 @@ use std::ops::Index;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::json::{Json, Object};
+use crate::json::{Json, Object, Value};
 use crate::source::Span;
 use crate::{Logical, Name};
 
@@ -29,6 +29,8 @@ impl TypeId {
 pub struct Graph {
     pub(crate) types: Vec<Type>,
     pub(crate) names: HashMap<String, TypeId>,
+    /// The attributes that tools read, but that are left out of JSON.
+    pub(crate) unprinted: Vec<String>,
 }
 
 /// One type, with all that its source says of it.
@@ -93,6 +95,8 @@ pub struct Record {
     /// The records that it extends directly.
     pub bases: Vec<TypeId>,
     pub(crate) positions: Positions,
+    /// See [`DOC_SUFFIX_KEY`](crate::link::DOC_SUFFIX_KEY).
+    pub(crate) doc_suffix: Option<String>,
 }
 
 /// A field of a record, or a parameter of a message.
@@ -192,6 +196,16 @@ impl Record {
     }
 }
 
+impl Field {
+    /// Whether `partition-field` marks it as a part of its topic's key.
+    pub fn is_partition_field(&self) -> bool {
+        self.attributes.get("partition-field").is_some_and(|mark| {
+            !matches!(mark.value, Value::Null | Value::Boolean(false) | Value::Integer(0))
+                && mark.as_str() != Some("")
+        })
+    }
+}
+
 impl Enum {
     /// The position of a symbol.
     pub fn position(&self, symbol: &str) -> Option<usize> {
@@ -253,6 +267,11 @@ impl Type {
         if let Kind::Record(record) = &self.kind { Some(record) } else { None }
     }
 
+    /// The fields of a record; none for any other type.
+    pub fn fields(&self) -> &[Field] {
+        self.as_record().map_or(&[], |record| &record.fields)
+    }
+
     /// What tells this type from the other branches of a union: its full name, or else its keyword.
     pub fn label(&self) -> &str {
         self.named().map_or(self.kind.keyword(), |named| named.name.full())
@@ -274,7 +293,8 @@ impl Type {
 pub(crate) const PRIMITIVES: [&str; 8] =
     ["null", "boolean", "int", "long", "float", "double", "bytes", "string"];
 
-pub(crate) fn primitive(keyword: &str) -> Option<TypeId> {
+/// The primitive type that a keyword names, in every graph.
+pub fn primitive(keyword: &str) -> Option<TypeId> {
     PRIMITIVES.iter().position(|&known| known == keyword).map(|at| TypeId(at as u32))
 }
 
@@ -282,7 +302,8 @@ impl Graph {
     pub(crate) fn new() -> Graph {
         use Kind::*;
         let kinds = [Null, Boolean, Int, Long, Float, Double, Bytes, String];
-        Graph { types: kinds.map(|kind| Type::new(kind, Span::default())).into(), names: HashMap::default() }
+        let types = kinds.map(|kind| Type::new(kind, Span::default())).into();
+        Graph { types, names: HashMap::default(), unprinted: Vec::new() }
     }
 
     pub(crate) fn add(&mut self, ty: Type) -> TypeId {
@@ -290,7 +311,8 @@ impl Graph {
         TypeId(self.types.len() as u32 - 1)
     }
 
-    pub(crate) fn ids(&self) -> impl Iterator<Item = TypeId> + use<> {
+    /// Every type.
+    pub fn ids(&self) -> impl Iterator<Item = TypeId> + use<> {
         (0..self.types.len() as u32).map(TypeId)
     }
 
@@ -313,6 +335,20 @@ impl Graph {
             pending.extend(self[id].children().rev());
         }
         found
+    }
+
+    /// The named types that a type holds with no other named type in between, in order.
+    pub fn named_children(&self, id: TypeId) -> Vec<TypeId> {
+        let within =
+            |child| if self[child].named().is_some() { vec![child] } else { self.named_children(child) };
+        self[id].children().flat_map(within).collect()
+    }
+
+    /// For a union of null and one other type: the position of the null, and the other.
+    pub fn nullable(&self, id: TypeId) -> Option<(usize, TypeId)> {
+        let Kind::Union(branches) = &self[id].kind else { return None };
+        let null = branches.iter().position(|&branch| matches!(self[branch].kind, Kind::Null))?;
+        (branches.len() == 2).then(|| (null, branches[1 - null]))
     }
 
     /// A short form of a type for messages, such as `array<shop.Item>` or `decimal(9,2)`.

@@ -10,6 +10,7 @@
 //! ```
 
 mod default;
+mod depths;
 pub mod diagnostic;
 mod equal;
 mod fingerprint;
@@ -27,8 +28,9 @@ mod protocol;
 mod schema;
 pub mod source;
 
+pub use depths::Depths;
 pub use diagnostic::{Code, Diagnostic, Report, Severity};
-pub use graph::{Enum, Field, Fixed, Graph, Kind, Named, Order, Record, Type, TypeId};
+pub use graph::{Enum, Field, Fixed, Graph, Kind, Named, Order, Record, Type, TypeId, primitive};
 pub use limits::Limits;
 pub use logical::{Logical, TimeUnit};
 pub use name::Name;

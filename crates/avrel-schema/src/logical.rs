@@ -75,7 +75,8 @@ impl Logical {
         SIMPLE.iter().find(|&&(_, logical)| logical == self).map_or("decimal", |&(name, _)| name)
     }
 
-    pub(crate) fn names() -> impl Iterator<Item = &'static str> {
+    /// The value of `logicalType` for each of them.
+    pub fn names() -> impl Iterator<Item = &'static str> {
         SIMPLE.iter().map(|&(name, _)| name).chain(["decimal"])
     }
 

@@ -63,11 +63,11 @@ impl Schema {
             }
             documents.push(Document::new(Body::Schema(json)));
         }
-        let mut linked = link::link(&documents, rules, &sources, &mut diagnostics);
+        let mut linked = link::link(&documents, rules, &[], &sources, &mut diagnostics);
         if rules != Rules::Lenient && !others.is_empty() {
             diagnostics
                 .retain(|it| it.labels.first().is_none_or(|label| label.span.source.index() == others.len()));
-            linked = link::link(&documents, Rules::Lenient, &sources, &mut diagnostics);
+            linked = link::link(&documents, Rules::Lenient, &[], &sources, &mut diagnostics);
         }
         let report = Report::new(sources, diagnostics);
         let roots: Vec<TypeId> = linked.documents.iter().filter_map(|document| document.root).collect();

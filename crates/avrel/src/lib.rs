@@ -20,6 +20,8 @@
 
 #[cfg(feature = "codegen")]
 mod generate;
+#[cfg(all(feature = "client", feature = "codegen"))]
+pub mod preprocess;
 #[cfg(feature = "registry")]
 pub mod publishing;
 

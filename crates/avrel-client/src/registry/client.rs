@@ -128,12 +128,21 @@ impl Client {
 
     /// Why the schema could not be registered as a new version; empty if it could.
     pub fn check(&self, subject: &str, schema: &SchemaBody) -> Result<Vec<String>> {
+        self.check_versions(subject, "", schema)
+    }
+
+    /// Like [`check`](Self::check), against the latest version alone.
+    pub fn check_latest(&self, subject: &str, schema: &SchemaBody) -> Result<Vec<String>> {
+        self.check_versions(subject, "/latest", schema)
+    }
+
+    fn check_versions(&self, subject: &str, which: &str, schema: &SchemaBody) -> Result<Vec<String>> {
         #[derive(serde::Deserialize)]
         struct Verdict {
             is_compatible: bool,
             messages: Option<Vec<String>>,
         }
-        let path = format!("/compatibility/subjects/{}/versions?verbose=true", encoded(subject));
+        let path = format!("/compatibility/subjects/{}/versions{which}?verbose=true", encoded(subject));
         let verdict: Option<Verdict> =
             absent_on(&[40401, 40402], self.send(Method::POST, &path, Some(schema)))?;
         let reasons = |verdict: Verdict| {

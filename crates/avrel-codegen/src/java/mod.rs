@@ -16,7 +16,7 @@ use types::Types;
 
 use crate::templates::{Templates, load};
 use crate::text::{Notes, Scope, joined, quoted};
-use crate::{File, Result, direct_types, refuse};
+use crate::{File, Result, refuse};
 
 /// A string constant may take 65,535 bytes.
 const CHARACTERS_PER_PIECE: usize = 8192;
@@ -161,8 +161,11 @@ impl Class<'_> {
 
     fn record(&self, schema: &Schema, record: &Record) -> Result<Value> {
         // A variable hides a class or package of the same name from expressions.
-        let used =
-            direct_types(schema.graph(), schema.id()).into_iter().filter_map(|id| schema.graph()[id].named());
+        let used = schema
+            .graph()
+            .named_children(schema.id())
+            .into_iter()
+            .filter_map(|id| schema.graph()[id].named());
         let hidden = joined(
             used.map(|named| {
                 format!("{} {}", named.name.short(), named.name.full().split('.').next().unwrap_or_default())

@@ -7,7 +7,6 @@ use heck::{ToSnakeCase, ToUpperCamelCase};
 use super::shape::{Shapes, Through};
 use super::types::{Declared, RustType};
 use crate::modules::{Modules, Spelling};
-use crate::nullable;
 use crate::text::{Scope, is_one_of, starting_with_letter};
 
 const KEYWORDS: &str = "abstract as async await become box break const continue do dyn else enum extern false final fn \
@@ -103,7 +102,7 @@ impl<'g> Names<'g> {
     }
 
     fn rust_type(&self, site: Site, id: TypeId) -> RustType {
-        if let Some((null, other)) = nullable(self.graph, id) {
+        if let Some((null, other)) = self.graph.nullable(id) {
             return RustType::Optional(null, Box::new(self.branch(site, id, other)));
         }
         match self.graph[id].kind {
@@ -124,7 +123,7 @@ impl<'g> Names<'g> {
         if graph[id].named().is_some() {
             return;
         }
-        if matches!(graph[id].kind, Kind::Union(_)) && nullable(graph, id).is_none() {
+        if matches!(graph[id].kind, Kind::Union(_)) && graph.nullable(id).is_none() {
             let name = self.claim(record, wanted.clone());
             self.union_names.insert((record, id), name);
             self.unions.entry(record).or_default().push(id);

@@ -1,15 +1,19 @@
 //! Avro IDL, read into the tree that the same schema would have in JSON.
 
 mod declarations;
+mod layout;
 mod lex;
 mod number;
 mod tokens;
 mod types;
 
+pub(crate) use layout::lay_out;
+
 use avrel_schema::Diagnostic;
 use avrel_schema::link::Document;
 use avrel_schema::source::{SourceId, Span};
 
+#[derive(Debug)]
 pub(crate) struct Import {
     pub path: String,
     pub span: Span,

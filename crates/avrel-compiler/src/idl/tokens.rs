@@ -137,12 +137,15 @@ impl<'a> Parser<'a> {
     pub(super) fn report_stray_docs(&mut self) {
         // After a syntax error, the declaration that a comment belongs to may just have been skipped.
         let stray = self.tokens.iter().flat_map(|token| &token.docs).filter(|_| self.errors == 0);
-        self.diagnostics.extend(stray.map(|&span| {
-            let opening = Span::new(span.source, span.range().start..span.range().start + 3);
-            let mistake =
-                Diagnostic::warning(Code::StrayDoc, "this doc comment documents nothing").at(opening);
-            mistake.help("put it before a type, field or message, or start it with `/*`")
-        }));
+        let mut openings =
+            stray.map(|span| Span::new(span.source, span.range().start..span.range().start + 3));
+        // Files that use `/**` for banners have many, so one warning lists them.
+        if let Some(first) = openings.next() {
+            let mistake = Diagnostic::warning(Code::StrayDoc, "this doc comment documents nothing").at(first);
+            let mistake = openings.fold(mistake, |mistake, other| mistake.label(other, "nor does this one"));
+            self.diagnostics
+                .push(mistake.help("put it before a type, field or message, or start it with `/*`"));
+        }
     }
 
     /// Skips the rest of a statement that began at `start`: through its `;` or its braces, but not the enclosing `}`.

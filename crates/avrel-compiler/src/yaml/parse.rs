@@ -9,11 +9,7 @@ use saphyr_parser::{Event, Marker, ParseOptions, Parser, ScalarStyle, StrInput, 
 
 /// Several documents in one file are a list of types.
 pub(crate) fn parse(text: &str, source: SourceId, diagnostics: &mut Vec<Diagnostic>) -> Option<Json> {
-    let offsets = if text.is_ascii() { Vec::new() } else { text.char_indices().map(|(at, _)| at).collect() };
-    // The reader has a limit of its own.
-    let events = Parser::new_from_str_with_options(text, ParseOptions::default().max_block_depth(usize::MAX));
-    let mut reader =
-        Reader { text, offsets, source, events, anchors: HashMap::default(), copied: 0, diagnostics };
+    let mut reader = Reader::new(text, source, diagnostics);
     let mut documents = Vec::new();
     loop {
         match reader.next()? {
@@ -30,7 +26,7 @@ pub(crate) fn parse(text: &str, source: SourceId, diagnostics: &mut Vec<Diagnost
     }
 }
 
-struct Reader<'a> {
+pub(super) struct Reader<'a> {
     text: &'a str,
     /// The byte offset of each character, since the parser counts characters. Empty for ASCII.
     offsets: Vec<usize>,
@@ -43,6 +39,15 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
+    pub(super) fn new(text: &'a str, source: SourceId, diagnostics: &'a mut Vec<Diagnostic>) -> Self {
+        let offsets =
+            if text.is_ascii() { Vec::new() } else { text.char_indices().map(|(at, _)| at).collect() };
+        // The reader has a limit of its own.
+        let events =
+            Parser::new_from_str_with_options(text, ParseOptions::default().max_block_depth(usize::MAX));
+        Reader { text, offsets, source, events, anchors: HashMap::default(), copied: 0, diagnostics }
+    }
+
     fn value(&mut self, event: Event, span: Span, depth: usize) -> Option<Json> {
         let (json, anchor) = match event {
             Event::Scalar(text, style, anchor, tag) => {
@@ -130,7 +135,7 @@ impl<'a> Reader<'a> {
         Some(())
     }
 
-    fn next(&mut self) -> Option<(Event<'a>, Span)> {
+    pub(super) fn next(&mut self) -> Option<(Event<'a>, Span)> {
         match self.events.next_event()? {
             Ok((event, span)) => {
                 let start = self.offset(span.start);

@@ -74,11 +74,15 @@ fn string(text: &str, is_in_brackets: bool) -> String {
     if is_plain && !is_old_boolean && plain_value(text).is_none() {
         return text.to_owned();
     }
+    double_quoted(text)
+}
+
+pub(super) fn double_quoted(text: &str) -> String {
     let mut out = String::from('"');
     for character in text.chars() {
         match character {
             '"' | '\\' => out.extend(['\\', character]),
-            '\n' => out += "\\n",
+            '\n' | '\t' => out.extend(character.escape_default()),
             _ if character.is_control() || "\u{2028}\u{2029}\u{feff}\u{fffe}\u{ffff}".contains(character) => {
                 _ = write!(out, "\\u{:04x}", u32::from(character));
             }

@@ -1,5 +1,6 @@
 //! Projects of several sources.
 
+mod format;
 mod idl;
 mod inheritance;
 mod output;

@@ -1,7 +1,7 @@
 //! Turns subjects and their schemas into the texts to register, in an order that works.
 
 use avrel_client::registry::{Error, Result};
-use avrel_schema::{Graph, Schema, TypeId};
+use avrel_schema::Schema;
 use foldhash::{HashMap, HashSet};
 
 /// One schema for one subject.
@@ -32,22 +32,13 @@ fn separate_types(subjects: &[(String, Schema)], shared: &[Schema]) -> HashSet<S
         let graph = schema.graph();
         for user in graph.named_types(&[schema.id()]).into_iter().filter(|&id| seen.insert(graph[id].label()))
         {
-            for used in named_children(graph, user).into_iter().filter(|&used| used != user) {
+            for used in graph.named_children(user).into_iter().filter(|&used| used != user) {
                 users.entry(graph[used].label()).or_default().insert(graph[user].label());
             }
         }
     }
     let widely_used = users.into_iter().filter(|(_, users)| users.len() > 1).map(|(name, _)| name);
     shared.iter().map(|schema| schema.root().label()).chain(widely_used).map(str::to_owned).collect()
-}
-
-/// The named types that a type holds with no other named type in between, in order.
-fn named_children(graph: &Graph, id: TypeId) -> Vec<TypeId> {
-    let (mut found, mut pending) = (Vec::new(), graph[id].children().rev().collect::<Vec<_>>());
-    while let Some(id) = pending.pop() {
-        if graph[id].named().is_some() { found.push(id) } else { pending.extend(graph[id].children().rev()) }
-    }
-    found
 }
 
 struct Lister {
@@ -68,7 +59,7 @@ impl Lister {
         let (graph, root) = (schema.graph(), schema.id());
         let (mut references, mut known, mut inline) =
             (Vec::new(), HashSet::default(), HashSet::from_iter([root]));
-        let mut pending = if self.separate.is_empty() { Vec::new() } else { named_children(graph, root) };
+        let mut pending = if self.separate.is_empty() { Vec::new() } else { graph.named_children(root) };
         pending.reverse();
         while let Some(id) = pending.pop() {
             if known.contains(&id) || inline.contains(&id) {
@@ -82,7 +73,7 @@ impl Lister {
                 known.extend(held);
             } else {
                 inline.insert(id);
-                pending.extend(named_children(graph, id).into_iter().rev());
+                pending.extend(graph.named_children(id).into_iter().rev());
             }
         }
         let text = schema.to_string_referring(&Vec::from_iter(known));

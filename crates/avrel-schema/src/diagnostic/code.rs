@@ -7,16 +7,19 @@ macro_rules! codes {
         #[non_exhaustive]
         pub enum Code {
             $(#[doc = $meaning] $variant,)*
+            /// A lint rule or a rule on changes, by its id. Those have tables of their own.
+            Rule(&'static str),
         }
 
         impl Code {
-            /// Every code.
+            /// Every code that is not a rule.
             pub const ALL: &[Code] = &[$(Code::$variant),*];
 
             /// The stable id that messages show, such as `unknown-type`.
             pub fn id(self) -> &'static str {
                 match self {
                     $(Code::$variant => $id,)*
+                    Code::Rule(id) => id,
                 }
             }
 
@@ -24,6 +27,7 @@ macro_rules! codes {
             pub fn meaning(self) -> &'static str {
                 match self {
                     $(Code::$variant => $meaning,)*
+                    Code::Rule(_) => "A rule found something.",
                 }
             }
         }
@@ -52,6 +56,7 @@ codes! {
     InvalidMessage "invalid-message" "A protocol's message breaks the rules for errors or one-way calls.",
     InvalidExtends "invalid-extends" "`extends` names something that is not a record, or forms a cycle.",
     FieldClash "field-clash" "An inherited field disagrees with another of the same name.",
+    Convention "convention" "A schema does not fit the project's conventions, such as a topic's key.",
     StrayDoc "stray-doc" "An IDL doc comment belongs to no declaration.",
     Import "import" "An IDL import is missing, or forms a cycle.",
     Limit "limit" "The input is past one of the stated limits.",

@@ -112,6 +112,16 @@ impl Json {
         if let Value::Object(object) = &self.value { Some(object) } else { None }
     }
 
+    /// Like [`as_object`](Self::as_object), to change them.
+    pub fn as_object_mut(&mut self) -> Option<&mut Object> {
+        if let Value::Object(object) = &mut self.value { Some(object) } else { None }
+    }
+
+    /// Like [`get`](Self::get), to change it.
+    pub fn get_mut(&mut self, key: &str) -> Option<&mut Json> {
+        self.as_object_mut()?.0.iter_mut().find(|member| member.key == key).map(|member| &mut member.value)
+    }
+
     /// The value under a key, if this is an object.
     pub fn get(&self, key: &str) -> Option<&Json> {
         self.as_object()?.get(key)
@@ -164,6 +174,19 @@ impl Object {
     /// Adds a member whose key is implied by the source, and so has the value's span.
     pub fn push(&mut self, key: &str, value: Json) {
         self.0.push(Member { key: key.into(), key_span: value.span, value });
+    }
+
+    /// Replaces the value under a key, or adds it last.
+    pub fn set(&mut self, key: &str, value: Json) {
+        match self.0.iter_mut().find(|member| member.key == key) {
+            Some(member) => member.value = value,
+            None => self.push(key, value),
+        }
+    }
+
+    /// Takes a member out, and returns its value.
+    pub fn remove(&mut self, key: &str) -> Option<Json> {
+        self.0.iter().position(|member| member.key == key).map(|at| self.0.remove(at).value)
     }
 
     /// Reports each repeated key, and keeps its first position with its last value, as Java does.

@@ -23,6 +23,11 @@ use crate::source::{SourceId, Sources, Span};
 use crate::{Diagnostic, Graph, Kind, Protocol, Record, Type, TypeId};
 use declare::Definitions;
 
+/// In a project, a record with this key has the doc of the field that first uses it, followed by the key's value.
+///
+/// One generated record can so serve many fields, and no output depends on a field of another.
+pub const DOC_SUFFIX_KEY: &str = "\0doc-suffix";
+
 /// How much is demanded of the documents.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rules {
@@ -35,7 +40,7 @@ pub enum Rules {
 }
 
 /// What a document holds.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Body {
     /// One schema. The items of a top-level list may name each other in any order.
     Schema(Json),
@@ -53,7 +58,7 @@ pub enum Body {
 }
 
 /// One parsed source.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Document {
     /// What it holds.
@@ -106,13 +111,16 @@ pub struct LinkedDocument {
 }
 
 /// Links the documents into one graph. Their imports must form no cycle.
+///
+/// The `unprinted` attributes stay in the graph, but not in the JSON that is printed from it.
 pub fn link(
     documents: &[Document],
     rules: Rules,
+    unprinted: &[String],
     sources: &Sources,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Linked {
-    let mut graph = Graph::new();
+    let mut graph = Graph { unprinted: unprinted.to_vec(), ..Graph::new() };
     let invalid = graph.add(Type::new(Kind::Null, Span::default()));
     let mut linker = Linker {
         documents,

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::inherit::Extension;
 use super::keys::wrong_value;
 use super::types::bare_keyword;
-use super::{Linker, Rules, Scope};
+use super::{DOC_SUFFIX_KEY, Linker, Rules, Scope};
 use crate::diagnostic::abridge;
 use crate::graph::Positions;
 use crate::json::{Json, Object, Value};
@@ -35,7 +35,7 @@ impl Linker<'_> {
             }
             keyword => {
                 known.push("fields");
-                known.extend((self.rules == Rules::Project).then_some("extends"));
+                known.extend(["extends", DOC_SUFFIX_KEY].iter().filter(|_| self.rules == Rules::Project));
                 self.record(
                     json,
                     Record { named, is_error: keyword == Some("error"), ..Record::default() },
@@ -82,6 +82,8 @@ impl Linker<'_> {
             _ => self.required_list(json, "fields", "a record")?,
         };
         record.set_fields(self.fields(fields, scope));
+        let suffix = json.get(DOC_SUFFIX_KEY).filter(|_| self.rules == Rules::Project);
+        record.doc_suffix = suffix.and_then(Json::as_str).map(str::to_owned);
         if record.fields.len() < fields.len() {
             self.damaged.insert(node);
         }

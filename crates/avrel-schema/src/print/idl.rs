@@ -102,7 +102,7 @@ impl Printer<'_> {
             text => text,
         };
         let inner = format!("{}  ", self.indent);
-        let parameters = self.graph[message.request].as_record().map_or(&[][..], |record| &record.fields);
+        let parameters = self.graph[message.request].fields();
         let parameters: Vec<String> =
             parameters.iter().map(|f| Printer { indent: &inner, ..self }.field(f)).collect();
         let parameters = if parameters.iter().any(|parameter| parameter.contains('\n')) {

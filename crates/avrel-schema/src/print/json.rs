@@ -47,13 +47,15 @@ struct Printer<'a> {
     graph: &'a Graph,
     style: Style,
     defined: HashSet<TypeId>,
+    /// The doc of the field whose type is being printed.
+    field_doc: Option<&'a str>,
     out: Writer,
 }
 
 impl<'a> Printer<'a> {
     fn new(graph: &'a Graph, style: Style) -> Self {
         let out = if style == Style::Pretty { Writer::pretty() } else { Writer::compact() };
-        Self { graph, style, defined: HashSet::default(), out }
+        Self { graph, style, defined: HashSet::default(), field_doc: None, out }
     }
 
     fn schema(&mut self, id: TypeId, enclosing: &str) {
@@ -74,7 +76,9 @@ impl<'a> Printer<'a> {
             if namespace != enclosing {
                 self.out.key("namespace").string(namespace);
             }
-            if self.style != Style::Normalized || named.doc.as_deref() != Some("") {
+            if let Some(suffix) = ty.as_record().and_then(|record| record.doc_suffix.as_ref()) {
+                self.doc(&self.field_doc.map(|doc| format!("{doc}{suffix}")));
+            } else if self.style != Style::Normalized || named.doc.as_deref() != Some("") {
                 self.doc(&named.doc);
             }
         }
@@ -89,7 +93,7 @@ impl<'a> Printer<'a> {
         self.out.end_object();
     }
 
-    fn body(&mut self, ty: &Type, namespace: &str) {
+    fn body(&mut self, ty: &'a Type, namespace: &str) {
         match &ty.kind {
             Kind::Array(item) => self.keyed("items", *item, namespace),
             Kind::Map(value) => self.keyed("values", *value, namespace),
@@ -111,7 +115,7 @@ impl<'a> Printer<'a> {
         match ty.kind {
             Kind::Record(_) | Kind::Enum(_) | Kind::Fixed(_) => self.defined.contains(&id),
             Kind::Array(_) | Kind::Map(_) | Kind::Union(_) => false,
-            _ => kept_attributes(ty, self.style).next().is_none(),
+            _ => kept_attributes(ty, self.style).all(|member| self.graph.unprinted.contains(&member.key)),
         }
     }
 
@@ -125,11 +129,12 @@ impl<'a> Printer<'a> {
         self.out.end_array();
     }
 
-    fn fields(&mut self, key: &str, fields: &[Field], namespace: &str) {
+    fn fields(&mut self, key: &str, fields: &'a [Field], namespace: &str) {
         self.out.key(key).begin_array();
         for field in fields {
             self.out.begin_object();
             self.out.key("name").string(&field.name);
+            self.field_doc = field.doc.as_deref();
             self.keyed("type", field.ty, namespace);
             self.doc(&field.doc);
             if let Some(default) = &field.default {
@@ -171,8 +176,7 @@ impl<'a> Printer<'a> {
         self.out.key(&message.name).begin_object();
         self.doc(&message.doc);
         self.attributes(message.attributes.iter(), None);
-        let parameters = self.graph[message.request].as_record().map_or(&[][..], |record| &record.fields);
-        self.fields("request", parameters, namespace);
+        self.fields("request", self.graph[message.request].fields(), namespace);
         self.keyed("response", message.response, namespace);
         if !message.errors.is_empty() {
             self.out.key("errors");
@@ -207,6 +211,7 @@ impl<'a> Printer<'a> {
     }
 
     fn attributes<'m>(&mut self, members: impl Iterator<Item = &'m Member>, logical: Option<Logical>) {
+        let members = members.filter(|member| !self.graph.unprinted.contains(&member.key));
         if self.style != Style::Normalized {
             return members.for_each(|member| self.out.key(&member.key).json(&member.value));
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use avrel_client::registry::{Part, Strategy};
-use avrel_compiler::{Compiler, Config, Contents, Project, Topic, is_source_file};
+use avrel_compiler::{Compiler, Config, Contents, EntryKind, Project, Topic, is_source_file};
 use avrel_schema::diagnostic::closest;
 use avrel_schema::{Code, Diagnostic, Report, Schema};
 
@@ -49,7 +49,24 @@ impl Naming {
                 if is_source_file(target) { self.file(target)? } else { find(project, target)? },
             ));
         }
-        match (self.strategy, self.topics.is_empty()) {
+        let (catalog, mut topics) = (project.catalog(), self.topics.clone());
+        let has_folders = catalog.conventions().topics;
+        if has_folders && self.strategy == Some(Strategy::TopicRecord) {
+            for (subject, name) in catalog.subjects() {
+                subjects.push((subject, find(project, &name)?));
+            }
+        } else if has_folders {
+            for event in catalog.entries().iter().filter(|entry| entry.kind == EntryKind::Event) {
+                let Some(name) = event.topic.clone().filter(|name| !self.topics.contains_key(name)) else {
+                    continue;
+                };
+                let topic = topics.entry(name).or_default();
+                topic.key = catalog.key_of(event);
+                topic.value.push(event.name.to_string());
+            }
+        }
+        match (self.strategy, topics.is_empty()) {
+            (Some(Strategy::TopicRecord), true) if has_folders => {}
             (None, true) if !subjects.is_empty() => {}
             (None, _) => {
                 let help = "give --strategy topic, record or topic-record, or set `strategy` under [registry] in avrel.toml";
@@ -64,7 +81,7 @@ impl Naming {
                 return Err(mistake("this strategy needs to know which types each topic carries", help));
             }
             (Some(strategy), false) => {
-                for (name, topic) in &self.topics {
+                for (name, topic) in &topics {
                     subjects.extend(of_part(project, strategy, name, Part::Key, topic.key.as_slice())?);
                     subjects.extend(of_part(project, strategy, name, Part::Value, &topic.value)?);
                 }

@@ -8,3 +8,12 @@ fn every_diagnostic_code_is_documented() {
         assert!(page.contains(&row), "docs/diagnostics.md lacks: {row}");
     }
 }
+
+#[test]
+fn the_manual_lists_the_table_of_rules() {
+    let rows: String = avrel::compiler::lint::RULES.iter().map(|rule| rule.to_markdown() + "\n").collect();
+    assert!(
+        std::fs::read_to_string("../../docs/lint.md").unwrap().contains(&rows),
+        "docs/lint.md lacks:\n{rows}"
+    );
+}

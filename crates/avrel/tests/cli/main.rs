@@ -3,6 +3,8 @@
 mod data;
 mod docs;
 mod generate;
+mod lint;
+mod preprocess;
 mod registry;
 mod sandbox;
 mod schemas;

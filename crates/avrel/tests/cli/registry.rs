@@ -2,7 +2,7 @@ use avrel::registry::{Registry, server};
 
 use crate::sandbox::Sandbox;
 
-fn with_registry() -> (Sandbox, server::Server) {
+pub fn with_registry() -> (Sandbox, server::Server) {
     let server =
         server::start(Registry::in_memory(), server::Options::new("127.0.0.1:0".parse().unwrap())).unwrap();
     let sandbox = Sandbox::new();

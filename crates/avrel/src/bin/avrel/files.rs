@@ -220,3 +220,14 @@ impl Write for Output {
             .map_err(|error| self.named(error))
     }
 }
+
+/// Writes a whole file or leaves the old one, making its folder if need be.
+pub fn replace(path: &Path, text: &str) -> Outcome {
+    let write = || {
+        path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+        let mut file = AtomicFile::create(path)?;
+        file.file().write_all(text.as_bytes())?;
+        file.commit()
+    };
+    write().map_err(|error| Failure::file("write", path, error))
+}

@@ -37,6 +37,8 @@ enum Command {
     Init(init::Args),
     Build(build::Args),
     Check(check::Args),
+    Fmt(fmt::Args),
+    Preprocess(Box<preprocess::Args>),
     Idl(idl::Args),
     #[command(subcommand)]
     Schema(schema::Command),
@@ -59,7 +61,10 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let command = Cli::parse().command;
+    let is_preprocess = std::env::args_os().nth(1).is_some_and(|name| name == "preprocess");
+    let words =
+        std::env::args_os().map(|word| if is_preprocess { preprocess::long_form(word) } else { word });
+    let command = Cli::parse_from(words).command;
     // The main thread's stack cannot be sized, and is too small for the highest `--max-depth`.
     let stack = Limits { max_depth: data::HIGHEST_DEPTH, ..Limits::DEFAULT }.stack_bytes();
     match std::thread::Builder::new().stack_size(stack).spawn(|| run(command)).map(|thread| thread.join()) {
@@ -76,6 +81,8 @@ fn run(command: Command) -> Outcome {
         Command::Build(args) => build::run(args),
         Command::Gen(command) => generate::run(command),
         Command::Check(args) => check::run(args),
+        Command::Fmt(args) => fmt::run(args),
+        Command::Preprocess(args) => preprocess::run(*args),
         Command::Idl(args) => idl::run(args),
         Command::Schema(command) => schema::run(command),
         Command::Compat(args) => compat::run(args),

@@ -4,10 +4,11 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use avrel::codec::container::MAGIC;
+use avrel::compiler::lint::{Baseline, LintConfig};
 use avrel::compiler::{Config, Contents};
 use avrel::schema::diagnostic::{abridge, closest};
 use avrel::schema::limits::MAX_SOURCE_BYTES;
-use avrel::{Compiler, Reader, Report, Schema};
+use avrel::{Compiler, Project, Reader, Report, Schema};
 
 use crate::failure::{Failure, Outcome};
 use crate::findings::show_text;
@@ -34,6 +35,19 @@ pub struct Selection {
     pub config: Option<Config>,
     /// Whether the inputs are all the sources of `config`, rather than some.
     pub is_whole_project: bool,
+}
+
+impl Selection {
+    pub fn lint(&self) -> LintConfig {
+        self.config.as_ref().map(|config| config.lint.clone()).unwrap_or_default()
+    }
+
+    /// Also fails on what the rules that are set to `error` find.
+    pub fn compile_to_ship(&self) -> Result<Project, Report> {
+        let (project, lint) = (self.compiler.clone().compile()?, self.lint().only_errors());
+        let report = Baseline::load(&lint.baseline_path())?.filter(project.lint(&lint));
+        if report.has_errors() { Err(report) } else { Ok(project) }
+    }
 }
 
 impl ProjectArgs {

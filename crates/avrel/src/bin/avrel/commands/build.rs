@@ -24,21 +24,22 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let selection = match args.project.select() {
+    let mut selection = match args.project.select() {
         Ok(selection) => selection,
         Err(report) => return args.format.show(&report),
     };
     // Building a part of a project into its output folder would remove the rest as stale.
-    let configured = selection.config.filter(|_| selection.is_whole_project).and_then(|config| config.output);
+    let configured = selection
+        .config
+        .as_ref()
+        .filter(|_| selection.is_whole_project)
+        .and_then(|config| config.output.clone());
     let Some(output) = args.output.or(configured) else {
         return Err(Failure::Usage("name the output folder with -o DIR".into()));
     };
     let folder = OutputFolder::new(&output).overwrite(args.force);
-    let built = selection
-        .compiler
-        .exclude(&output)
-        .compile()
-        .and_then(|project| Ok((project.build(&folder)?, project)));
+    selection.compiler = selection.compiler.exclude(&output);
+    let built = selection.compile_to_ship().and_then(|project| Ok((project.build(&folder)?, project)));
     let (written, project) = match built {
         Ok(built) => built,
         Err(report) => return args.format.show(&report),

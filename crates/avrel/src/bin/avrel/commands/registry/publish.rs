@@ -44,7 +44,7 @@ pub fn plan(args: &Args) -> Outcome<(Plan, Client)> {
         .compatibility
         .or(configured.map_err(|advice| Failure::Message(format!("avrel.toml: {advice}")))?);
     let naming = naming(args, selection.config.as_ref().map(Naming::of).transpose()?.unwrap_or_default())?;
-    let project = selection.compiler.compile()?;
+    let project = selection.compile_to_ship()?;
     show_text(project.warnings());
 
     let shared = (args.references || settings.references).then(|| project.schemas().collect::<Vec<_>>());
