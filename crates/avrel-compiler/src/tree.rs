@@ -287,7 +287,8 @@ impl<'a> File<'a> {
 
     /// Its path with dots and no ending, which is the name that its top-level type is expected to have.
     pub(crate) fn path_name(&self) -> Name {
-        Name::new(&self.stem, &self.folder)
+        // A stem with a dot would be taken for a full name, and lose its folder.
+        Name::new(format!("{}.{}", self.folder, self.stem).trim_start_matches('.'), "")
     }
 
     pub(crate) fn top_level(&self) -> impl Iterator<Item = (Name, &Node<'a>)> {

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use avrel_schema::json::{Json, Value};
+use avrel_schema::json::{Json, Member, Value};
 use avrel_schema::source::{SourceId, Span};
 use foldhash::HashMap;
 
@@ -11,7 +11,8 @@ use crate::syntax::Syntax;
 
 #[derive(Default)]
 pub(crate) struct Comments<'t> {
-    by_value: HashMap<Span, Attached<'t>>,
+    /// By the span of a key, or of a value that has none. The uses of a YAML anchor share their value's span.
+    by_entry: HashMap<Span, Attached<'t>>,
     /// Those after the whole tree.
     pub last: Vec<&'t str>,
 }
@@ -80,16 +81,17 @@ impl<'t> Comments<'t> {
         Comments { last, ..tying.comments }
     }
 
-    pub(crate) fn take(&mut self, json: &Json) -> Attached<'t> {
-        if self.by_value.is_empty() { None } else { self.by_value.remove(&json.span) }.unwrap_or_default()
+    pub(crate) fn take(&mut self, member: Option<&Member>, value: &Json) -> Attached<'t> {
+        let entry = member.map_or(value.span, |member| member.key_span);
+        if self.by_entry.is_empty() { None } else { self.by_entry.remove(&entry) }.unwrap_or_default()
     }
 
     /// Whether a comment or blank line stands anywhere between the value's brackets.
     pub(crate) fn are_within(&self, json: &Json) -> bool {
-        !self.by_value.is_empty()
+        !self.by_entry.is_empty()
             && entries(json)
                 .iter()
-                .any(|(_, value)| self.by_value.contains_key(&value.span) || self.are_within(value))
+                .any(|(entry, value)| self.by_entry.contains_key(entry) || self.are_within(value))
     }
 }
 
@@ -105,9 +107,12 @@ struct Tying<'t> {
 
 impl<'t> Tying<'t> {
     /// `limit` is where the next entry starts, or the container ends.
-    fn entry(&mut self, start: Span, json: &Json, is_first: bool, limit: usize) {
-        let (start, end) = (start.range().start, json.span.range().end);
-        let mut children = entries(json);
+    fn entry(&mut self, entry: Span, json: &Json, is_first: bool, limit: usize) {
+        let start = entry.range().start;
+        // An alias or an inlined type was written elsewhere.
+        let is_here = json.span.source == self.source && json.span.range().start >= start;
+        let (end, mut children) =
+            if is_here { (json.span.range().end, entries(json)) } else { (entry.range().end, Vec::new()) };
         children.retain(|(key, _)| key.source == self.source);
         children.sort_by_key(|&(key, _)| key);
         let mut before = self.take_before(start, !is_first);
@@ -124,14 +129,19 @@ impl<'t> Tying<'t> {
         if self.has_brackets || children.is_empty() {
             self.at = self.at.max(end);
             while let Some(comment) = self.pending.pop_front_if(|it| {
-                it.start < limit && !self.text[self.at.min(it.start)..it.start].contains('\n')
+                let leads_next = self.has_brackets
+                    && self
+                        .text
+                        .get(it.end..limit)
+                        .is_some_and(|gap| gap.trim_start_matches([' ', '\t']).is_empty());
+                it.start < limit && !leads_next && !self.text[self.at.min(it.start)..it.start].contains('\n')
             }) {
                 self.at = comment.end;
                 beside.push(&self.text[comment]);
             }
         }
         if !(before.is_empty() && inside.is_empty() && beside.is_empty()) {
-            let attached = self.comments.by_value.entry(json.span).or_default();
+            let attached = self.comments.by_entry.entry(entry).or_default();
             attached.before.extend(before);
             attached.inside.extend(inside);
             attached.beside.extend(beside);

@@ -37,7 +37,7 @@ impl<'t> JsonLayout<'t> {
     pub(crate) fn write_with(self, json: &Json, comments: Comments) -> String {
         let indent = self.indent.unwrap_or_default();
         let mut writer = Writer { layout: self, indent, comments, out: String::new(), line_start: 0 };
-        let attached = writer.comments.take(json);
+        let attached = writer.comments.take(None, json);
         attached.before.iter().for_each(|comment| _ = writeln!(writer.out, "{comment}"));
         match self.indent {
             None if attached.inside.is_empty() && !writer.comments.are_within(json) => {
@@ -161,7 +161,7 @@ impl Writer<'_, '_> {
         let count = entries.clone().count();
         self.out.push(brackets[0]);
         for (at, (member, value)) in entries.enumerate() {
-            let attached = self.comments.take(value);
+            let attached = self.comments.take(member, value);
             self.comment_lines(&attached.before, depth + 1);
             self.break_line(depth + 1);
             self.layout.key(member, &mut self.out);
@@ -195,7 +195,17 @@ impl Writer<'_, '_> {
     fn comment_lines(&mut self, comments: &[&str], depth: usize) {
         for comment in comments {
             self.break_line(if comment.is_empty() { 0 } else { depth });
-            self.out.push_str(comment);
+            let (first, later) = comment.split_once('\n').unwrap_or((comment, ""));
+            // A column of stars moves with its first line. Other lines may be laid out by hand.
+            if later.lines().all(|line| line.trim_start().starts_with('*')) {
+                self.out.push_str(first.trim_end());
+                for line in later.lines() {
+                    self.break_line(depth);
+                    self.out.extend([" ", line.trim_start()]);
+                }
+            } else {
+                self.out.push_str(comment);
+            }
         }
     }
 

@@ -37,7 +37,7 @@ impl FromStr for Level {
 
     fn from_str(text: &str) -> Result<Level, String> {
         Level::deserialize(serde::de::value::StrDeserializer::<serde::de::value::Error>::new(text))
-            .map_err(|it| it.to_string())
+            .map_err(|_| format!("there is no level `{text}`; they are off, warn and error"))
     }
 }
 
@@ -130,8 +130,12 @@ impl LintConfig {
         tables.find_map(stated).unwrap_or(rule.map_or(Level::Warn, |rule| rule.level))
     }
 
-    /// Gives each warning its level, and drops those that are off.
+    /// Gives each warning its level, and drops those that are off. A path that cannot apply gets one too.
     pub(crate) fn graded(&self, mut found: Vec<Diagnostic>, files: &[File]) -> Vec<Diagnostic> {
+        found.extend(self.paths.keys().filter(|path| !self.folder.join(path).exists()).map(|path| {
+            Diagnostic::warning(Code::Config, format!("`{}` in [lint.paths] does not exist", path.display()))
+                .help("name a file or folder from the one that holds avrel.toml, without wildcards")
+        }));
         found.retain_mut(|it| {
             let file = it
                 .labels

@@ -1,14 +1,17 @@
 //! Rules for what makes later changes harder.
 
+use std::ptr;
+
 use avrel_schema::diagnostic::abridge;
 use avrel_schema::json::{Json, Value};
+use avrel_schema::source::Span;
 use avrel_schema::{Diagnostic, Name};
 use foldhash::HashSet;
 
 use super::{Input, finding};
 use crate::conventions::{EntryKind, OPTIONAL_KEY};
 use crate::syntax::Syntax;
-use crate::tree::{File, Node, Part, keyword};
+use crate::tree::{self, File, Node, Part, keyword};
 
 /// Where null is among the branches of a field's type.
 pub(super) fn null_position(field: &Json) -> Option<usize> {
@@ -26,18 +29,16 @@ fn deprecation(json: &Json) -> Option<&Json> {
 pub(super) fn deprecated_use(input: &Input) -> Vec<Diagnostic> {
     let mut found = Vec::new();
     for file in input.own_files() {
-        for (name, span, node) in file.uses() {
-            let Some(reason) = input.definitions.get(&name).iter().find_map(|(_, it)| deprecation(it.json))
-            else {
-                continue;
-            };
-            // The tree is searched, since an IDL field's span does not cover its type.
-            let holds_use = |outer: &Node| {
-                crate::tree::nodes(outer.part, outer.json, "")
-                    .iter()
-                    .any(|it| std::ptr::eq(it.json, node.json))
-            };
-            if !file.nodes.iter().any(|outer| deprecation(outer.json).is_some() && holds_use(outer)) {
+        // The tree is searched, since an IDL field's span does not cover its type.
+        let mut deprecated: HashSet<*const Json> = HashSet::default();
+        for outer in file.nodes.iter().filter(|it| deprecation(it.json).is_some()) {
+            deprecated
+                .extend(tree::nodes(outer.part, outer.json, "").iter().map(|it| ptr::from_ref(it.json)));
+        }
+        for (name, span, node) in file.uses().filter(|(.., it)| !deprecated.contains(&ptr::from_ref(it.json)))
+        {
+            if let Some(reason) = input.definitions.get(&name).iter().find_map(|(_, it)| deprecation(it.json))
+            {
                 let user = node.name().map_or(node.owner, |(name, _)| name);
                 let used = finding(format!("`{user}` uses `{name}`, which is deprecated")).at(span);
                 found.push(reason.as_str().into_iter().fold(used, |it, reason| it.help(abridge(reason))));
@@ -50,12 +51,14 @@ pub(super) fn deprecated_use(input: &Input) -> Vec<Diagnostic> {
 pub(super) fn nullable_no_default(input: &Input) -> Vec<Diagnostic> {
     let mut found = Vec::new();
     for file in input.own_files() {
+        let heir = input.graph.filter(|_| file.nodes.iter().any(|it| it.json.get("extends").is_some()));
+        // A default would also reach each field that merges this one, whatever its type.
+        let has_merges = file.unit.syntax == Syntax::Yaml && file.source.text().contains("<<");
         for node in file.nodes.iter().filter(|it| it.part == Part::Field && it.json.get("default").is_none())
         {
             let (Some(position), Some((name, span))) = (null_position(node.json), node.name()) else {
                 continue;
             };
-            let heir = input.graph.filter(|_| file.nodes.iter().any(|it| it.json.get("extends").is_some()));
             let inherits_default = heir.and_then(|graph| {
                 graph[graph.find(Name::new(node.owner, node.namespace).full())?]
                     .as_record()?
@@ -69,32 +72,32 @@ pub(super) fn nullable_no_default(input: &Input) -> Vec<Diagnostic> {
                 continue;
             }
             let lacking = finding(format!("{} is nullable, but has no default", node.describe())).at(span);
-            found.push(match null_default(file, node).filter(|_| position == 0) {
-                Some(text) => lacking.fix("give it null", span.after(), text),
-                None => lacking.help("put null first in the union, and make it the default"),
+            found.push(match null_default(file, node) {
+                _ if position > 0 => lacking.help("put null first in the union, and make it the default"),
+                Some((place, text)) if !has_merges => lacking.fix("give it null", place, text),
+                _ => lacking.help("give it null"),
             });
         }
     }
     found
 }
 
-/// What to insert after a field's name to give it the default null.
-fn null_default(file: &File, field: &Node) -> Option<String> {
-    let (text, name) = (file.source.text(), field.json.as_object()?.member("name")?);
-    let (key, after) = (name.key_span.range().start, &text[name.value.span.range().end..]);
-    let line = &text[text[..key].rfind('\n').map_or(0, |at| at + 1)..key];
-    let is_in_braces = text[field.json.span.range()].starts_with('{');
-    match file.unit.syntax {
-        Syntax::Idl => Some(" = null".into()),
-        // A name that came through an alias is shared with other fields.
-        Syntax::Yaml if !field.json.span.range().contains(&key) => None,
-        Syntax::Yaml if is_in_braces => Some(", default: null".into()),
-        Syntax::Yaml => {
-            after.starts_with(['\n', '\r']).then(|| format!("\n{}default: null", " ".repeat(line.len())))
-        }
-        _ if line.trim().is_empty() => Some(format!(",\n{line}\"default\": null")),
-        _ => Some(", \"default\": null".into()),
+/// Where to insert what, to give a field the default null. Before `type` it is in order, and takes no other key's comment.
+fn null_default(file: &File, field: &Node) -> Option<(Span, String)> {
+    if file.is_idl() {
+        return Some((field.name()?.1.after(), " = null".into()));
     }
+    let (text, key) = (file.source.text(), field.json.as_object()?.member("type")?.key_span);
+    let (start, is_yaml) = (key.range().start, file.unit.syntax == Syntax::Yaml);
+    let above = text[..start].trim_end_matches([' ', '\t', '-']);
+    let indent = above.ends_with('\n').then(|| text[above.len()..start].replace('-', " "));
+    let separator = match indent {
+        _ if is_yaml && !text[field.json.span.range()].starts_with('{') => format!("\n{}", indent?),
+        Some(indent) => format!(",\n{indent}"),
+        None => ", ".into(),
+    };
+    let quote = text.get(start..=start).filter(|first| matches!(*first, "\"" | "'")).unwrap_or_default();
+    Some((Span::new(key.source, start..start), format!("{quote}default{quote}: null{separator}")))
 }
 
 pub(super) fn enum_no_default(input: &Input) -> Vec<Diagnostic> {

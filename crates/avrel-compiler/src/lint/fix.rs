@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 
 use avrel_schema::diagnostic::Edit;
+use avrel_schema::source::SourceId;
 use avrel_schema::{Code, Diagnostic, Report};
+use foldhash::HashSet;
 
 use super::Rule;
 use crate::format::{Rewrite, saved_like};
@@ -19,7 +21,14 @@ fn safe_edit(finding: &Diagnostic) -> Option<&Edit> {
 
 /// The files of a report with its safe edits made. Of edits that overlap only one is made, so check again afterwards.
 pub fn fixes(report: &Report) -> Vec<Rewrite> {
+    // Beside another syntax error, a comma may only seem to be missing, as after a stray quote in a doc.
+    let unclear = report
+        .diagnostics()
+        .iter()
+        .filter(|it| it.code == Code::Syntax && it.is_error() && safe_edit(it).is_none());
+    let unclear: HashSet<SourceId> = unclear.filter_map(|it| Some(it.labels.first()?.span.source)).collect();
     let mut edits: Vec<&Edit> = report.diagnostics().iter().filter_map(safe_edit).collect();
+    edits.retain(|edit| !unclear.contains(&edit.span.source));
     edits.sort_by_key(|edit| edit.span);
     edits.dedup();
     let rewrite = |edits: &[&Edit]| {

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use avrel_schema::Report;
 use avrel_schema::diagnostic::closest;
 
 use super::YamlIndent;
@@ -141,8 +142,12 @@ impl Options {
     }
 
     /// An `avrel.toml`, for the current folder, with which `build`, `check` and `registry apply` do the same job.
-    pub fn to_config(&self, registry_url: Option<&str>) -> String {
-        let (loader, mut conventions, _) = super::inputs::load(self);
+    pub fn to_config(&self, registry_url: Option<&str>) -> Result<String, Report> {
+        let (loader, mut conventions, found) = super::inputs::load(self);
+        // The base and what to exclude come from the files.
+        if loader.units.is_empty() {
+            return Err(Report::new(loader.sources, found));
+        }
         for path in conventions.schema_mapping.iter_mut().chain(&mut conventions.deprecation_mapping) {
             let (whole, output) = (crate::load::tidy(path), crate::load::tidy(&self.output));
             *path = whole
@@ -166,10 +171,10 @@ impl Options {
         let logical = self.runs(Module::LogicalTypeChecker).then_some(&"invalid-logical-type");
         let rules = self.modules.iter().flat_map(|module| module.rules()).chain(logical);
         let rules: String = rules.map(|rule| format!("{rule} = \"error\"\n")).collect();
-        format!(
+        Ok(format!(
             "sources = [{}]\n{exclude}output = {}\n\n[conventions]\n{set}\n[registry]\n{url}strategy = \"topic-record\"\n\n[lint.rules]\n{rules}",
             path(&self.input),
             path(&self.output),
-        )
+        ))
     }
 }

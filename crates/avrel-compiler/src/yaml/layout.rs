@@ -11,12 +11,20 @@ struct Level {
     is_sequence: bool,
 }
 
+/// A comment or blank line. It takes the indent of what follows it, unless it was written deeper than that.
+#[derive(Default)]
+struct Waiting<'t> {
+    text: &'t str,
+    written: usize,
+    /// The indent of the collection that it was written in.
+    wanted: usize,
+}
+
 struct Layout<'t> {
     text: &'t str,
     outline: Outline,
     levels: Vec<Level>,
-    /// Comments and blank lines, which take the indent of what follows them.
-    waiting: Vec<&'t str>,
+    waiting: Vec<Waiting<'t>>,
     out: String,
 }
 
@@ -33,8 +41,8 @@ pub(crate) fn lay_out(text: &str) -> String {
         layout.line(start, line);
         start += line.len() + 1;
     }
-    layout.waiting.pop_if(|last| last.is_empty());
-    layout.flush(0);
+    layout.waiting.pop_if(|last| last.text.is_empty());
+    layout.flush(0, 0);
     // The last line break would become a part of a block scalar that the file ends in.
     if !text.ends_with('\n')
         && layout
@@ -63,33 +71,35 @@ impl<'t> Layout<'t> {
             };
             _ = writeln!(self.out, "{:indent$}{content}", "");
         } else if content.is_empty() {
-            let is_repeat = self.waiting.last().map_or(self.out.is_empty(), |last| last.is_empty());
-            self.waiting.extend((!is_repeat).then_some(""));
+            let is_repeat = self.waiting.last().map_or(self.out.is_empty(), |last| last.text.is_empty());
+            self.waiting.extend((!is_repeat).then(Waiting::default));
         } else if content.trim_start().starts_with('#') {
-            self.waiting.push(content.trim_start());
+            let wanted = self.levels.iter().rfind(|it| it.written <= column).map_or(0, |it| it.wanted);
+            self.waiting.push(Waiting { text: content.trim_start(), written: column, wanted });
         } else if column == 0
             && (content.starts_with('%')
                 || ["---", "..."].contains(&content.split(' ').next().unwrap_or_default()))
         {
             self.levels.clear();
-            self.flush(0);
+            self.flush(0, 0);
             _ = writeln!(self.out, "{content}");
         } else {
             self.entry(start, column, content);
         }
     }
 
-    /// A line of dashes, a key, a value, or several of those.
+    /// A line of dashes, the `?` or `:` of an explicit key, a key, a value, or several of those.
     fn entry(&mut self, start: usize, mut column: usize, mut content: &str) {
-        let (mut indent, mut line) = (None, String::new());
-        while let Some(rest) =
-            content.strip_prefix('-').filter(|rest| rest.is_empty() || rest.starts_with(' '))
+        let (written, mut indent, mut line) = (column, None, String::new());
+        while let Some(rest) = content
+            .strip_prefix(['-', '?', ':'])
+            .filter(|rest| rest.is_empty() || rest.starts_with([' ', '\t']))
         {
-            let wanted = self.enter(column, true);
+            let wanted = self.enter(column, content.starts_with('-'));
             indent.get_or_insert(wanted);
+            line.extend([&content[..1], if rest.is_empty() { "" } else { " " }]);
             column += content.len() - rest.trim_start().len();
             content = rest.trim_start();
-            line += if content.is_empty() { "-" } else { "- " };
         }
         let (keys, at) = (&self.outline.keys, start + column);
         let key =
@@ -112,7 +122,7 @@ impl<'t> Layout<'t> {
             None => line += content,
         }
         let indent = indent.unwrap_or(self.levels.last().map_or(0, |level| level.wanted + 2));
-        self.flush(indent);
+        self.flush(written, indent);
         _ = writeln!(self.out, "{:indent$}{line}", "");
     }
 
@@ -134,9 +144,11 @@ impl<'t> Layout<'t> {
         }
     }
 
-    fn flush(&mut self, indent: usize) {
-        for line in self.waiting.drain(..) {
-            _ = writeln!(self.out, "{:1$}{line}", "", if line.is_empty() { 0 } else { indent });
+    /// The next line was written at `column`, and gets `indent`.
+    fn flush(&mut self, column: usize, indent: usize) {
+        for Waiting { text, written, wanted } in self.waiting.drain(..) {
+            let indent = if written > column { wanted.max(indent) } else { indent };
+            _ = writeln!(self.out, "{:1$}{text}", "", if text.is_empty() { 0 } else { indent });
         }
     }
 }

@@ -48,7 +48,8 @@ impl Outline {
                     outline.scalars.push(range)
                 }
                 Event::SequenceStart(..) | Event::MappingStart(..) => {
-                    if text[range.start..].starts_with(['[', '{']) {
+                    // A block has an empty span, which may stand right before the bracket of its first item.
+                    if text[range.clone()].starts_with(['[', '{']) {
                         outermost_bracket.get_or_insert((open.len(), range.start));
                     }
                     open.push(matches!(event, Event::MappingStart(..)).then_some(true));

@@ -139,7 +139,11 @@ impl<'a> Reader<'a> {
         match self.events.next_event()? {
             Ok((event, span)) => {
                 let start = self.offset(span.start);
-                Some((event, Span::new(self.source, start..self.offset(span.end).max(start))))
+                let mut end = self.offset(span.end).max(start);
+                if let Event::Scalar(_, ScalarStyle::SingleQuoted | ScalarStyle::DoubleQuoted, ..) = event {
+                    end = quoted_len(&self.text[start..end]).map_or(end, |len| start + len);
+                }
+                Some((event, Span::new(self.source, start..end)))
             }
             Err(error) => {
                 let at = self.offset(*error.marker());
@@ -182,6 +186,18 @@ impl<'a> Reader<'a> {
     fn fail<T>(&mut self, code: Code, message: String, span: Span) -> Option<T> {
         self.diagnostics.push(Diagnostic::error(code, message).at(span));
         None
+    }
+}
+
+/// The parser's span of a quoted scalar runs on over the spaces and comment after it.
+fn quoted_len(text: &str) -> Option<usize> {
+    let (bytes, mut at) = (text.as_bytes(), 1);
+    loop {
+        match (*bytes.first()?, bytes.get(at..)?) {
+            (b'"', [b'\\', ..]) | (b'\'', [b'\'', b'\'', ..]) => at += 2,
+            (quote, [byte, ..]) if quote == *byte => return Some(at + 1),
+            _ => at += 1,
+        }
     }
 }
 

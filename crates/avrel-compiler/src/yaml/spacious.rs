@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use avrel_schema::json::{Json, Value};
+use avrel_schema::json::{Json, Member, Value};
 
 use super::parse::plain_value;
 use super::write::double_quoted;
@@ -27,7 +27,7 @@ impl YamlIndent {
         let indent =
             YamlIndent { mapping: self.mapping.max(1), sequence: self.sequence.max(self.offset + 2), ..self };
         let mut writer = Writer { indent, comments, out: String::new() };
-        let attached = writer.comments.take(json);
+        let attached = writer.comments.take(None, json);
         writer.comment_lines(&attached.before, 0);
         if !writer.block(json, 0, true) {
             writer.scalar(json, 2);
@@ -48,16 +48,15 @@ impl Writer<'_> {
     /// Writes a list or mapping that has entries. Without `starts_line`, the first one follows a dash.
     fn block(&mut self, json: &Json, column: usize, mut starts_line: bool) -> bool {
         let YamlIndent { mapping, sequence, offset } = self.indent;
-        let entries: Vec<(Option<&str>, &Json)> = match &json.value {
+        let entries: Vec<(Option<&Member>, &Json)> = match &json.value {
             Value::Array(items) => items.iter().map(|item| (None, item)).collect(),
-            Value::Object(object) => {
-                object.iter().map(|member| (Some(member.key.as_str()), &member.value)).collect()
-            }
+            Value::Object(object) => object.iter().map(|member| (Some(member), &member.value)).collect(),
             _ => Vec::new(),
         };
-        for &(key, value) in &entries {
+        for &(member, value) in &entries {
+            let key = member.map(|member| member.key.as_str());
             let (attached, start) =
-                (self.comments.take(value), if key.is_some() { column } else { column + offset });
+                (self.comments.take(member, value), if key.is_some() { column } else { column + offset });
             self.comment_lines(&attached.before, start);
             if starts_line || !attached.before.is_empty() {
                 self.out.push('\n');
@@ -99,8 +98,7 @@ impl Writer<'_> {
         let mut previous = words.next().unwrap_or_default();
         self.out.push_str(previous);
         for word in words {
-            let may_fold =
-                !previous.is_empty() && word.starts_with(char::is_alphanumeric) && !text.starts_with('"');
+            let may_fold = !previous.is_empty() && word.starts_with(char::is_alphanumeric);
             self.out.push(' ');
             if may_fold && self.column() + word.chars().count() > WIDTH {
                 self.out.pop();

@@ -27,6 +27,38 @@ fn yaml_keeps_anchors_styles_and_comments() {
 }
 
 #[test]
+fn json_comments_stay_with_what_they_describe() {
+    check(
+        "a.avsc",
+        "{/* a */ \"a\": 1, /* b */ \"b\": 2,\n\t\t/*\n\t\t * c\n\t\t */\n\"c\": 3}",
+        "{\n  /* a */\n  \"a\": 1,\n  /* b */\n  \"b\": 2,\n  /*\n   * c\n   */\n  \"c\": 3\n}\n",
+    );
+}
+
+#[test]
+fn a_yaml_comment_stays_in_the_block_that_it_ends() {
+    check(
+        "a.yaml",
+        "fields:\n    -   name: a\n        # default: 1\n    # b\n    -   name: b\n    # - name: c\n# end\n",
+        "fields:\n  - name: a\n    # default: 1\n  # b\n  - name: b\n  # - name: c\n# end\n",
+    );
+}
+
+#[test]
+fn yaml_may_have_explicit_keys_and_tabs_after_dashes() {
+    check(
+        "a.yaml",
+        "a:\n    ? b\n    :   - x\n        - y\nc:\n-\td\n",
+        "a:\n  ? b\n  : - x\n    - y\nc:\n  - d\n",
+    );
+}
+
+#[test]
+fn an_unindented_yaml_list_may_start_with_a_bracket() {
+    check("a.yaml", "  a:\n  - {b: 1}\n  -   c:   2\n  d: 3\n", "a:\n  - {b: 1}\n  - c: 2\nd: 3\n");
+}
+
+#[test]
 fn idl_gets_a_line_for_each_statement() {
     check(
         "a.avdl",

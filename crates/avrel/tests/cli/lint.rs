@@ -129,6 +129,68 @@ fn fixes_are_made_in_every_syntax() {
 }
 
 #[test]
+fn a_new_default_is_in_order_and_spelt_like_its_neighbours() {
+    let yaml = |fields: &str| format!("name: A\ntype: record\nfields:\n{fields}");
+    let json = |field: &str| format!("{{name: 'A', type: 'record', fields: [{{{field}: ['null', 'int']}}]}}");
+    for (name, before, after) in [
+        ("a.exavsc", json("name: 'a', doc: 'd', type"), json("name: 'a', doc: 'd', default: null, type")),
+        (
+            "a.exavsc",
+            json("name: 'a', // a\n\t'type'"),
+            json("name: 'a', // a\n\t'default': null,\n\t'type'"),
+        ),
+        (
+            "a.avsc.yaml",
+            yaml("- &key name: a # a\n  type: [null, int]\n- type: [null, int]\n  name: b\n"),
+            yaml(
+                "- &key name: a # a\n  default: null\n  type: [null, int]\n- default: null\n  type: [null, int]\n  name: b\n",
+            ),
+        ),
+        (
+            "a.avsc.yaml",
+            yaml("- {name: a, type: [null, int]}"),
+            yaml("- {name: a, default: null, type: [null, int]}"),
+        ),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write(name, before).ok("check --fix --rule nullable-no-default=error");
+        assert_eq!(sandbox.read(name), after);
+    }
+}
+
+#[test]
+fn a_fix_that_could_do_damage_is_not_made() {
+    for (name, text) in [
+        ("a.avsc", r#"{"type": "fixed", "name": "A", "size": 1, "doc": "say "hi" now"}"#),
+        ("a.avsc", r#"{"type": "fixed", "name": "A", "size": 1, "limits": [1 000]}"#),
+        (
+            "a.avsc.yaml",
+            "name: A\ntype: record\nfields:\n- &a {name: a, type: [null, int]}\n- {<<: *a, name: b, type: int}\n",
+        ),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write(name, text).run("check --fix --rule nullable-no-default=error").fails_with(1, name);
+        assert_eq!(sandbox.read(name), text);
+    }
+}
+
+#[test]
+fn a_misspelt_path_or_level_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.write("old/a.avdl", "record A {}").write("avrel.toml", "[lint.paths.odl]\nstyle = \"off\"");
+    sandbox.run("check").fails_with(0, "`odl` in [lint.paths] does not exist");
+    sandbox.run("check --rule style=loud").fails_with(2, "there is no level `loud`");
+}
+
+#[test]
+fn a_wide_record_of_deprecated_fields_is_checked_quickly() {
+    let fields: String = (0..20_000).map(|at| format!("F @deprecated(\"no\") f{at};\n")).collect();
+    let (sandbox, start) = (Sandbox::new(), std::time::Instant::now());
+    sandbox.write("a.avdl", format!("@deprecated(\"no\") fixed F(1); record A {{ {fields} }}"));
+    assert!(codes(&sandbox, "").is_empty() && start.elapsed().as_secs() < 30);
+}
+
+#[test]
 fn fmt_lists_then_rewrites_and_leaves_broken_files() {
     let sandbox = Sandbox::new();
     sandbox.write("a.avdl", "record A{Unknown a;}").write("b.avsc", "\"int\"\n");

@@ -447,6 +447,63 @@ fn w28_a_wrong_url_does_not_pass_the_check() {
 }
 
 #[test]
+fn a_dot_in_a_file_name_does_not_lose_its_folder() {
+    let sandbox = with_event("");
+    sandbox
+        .write("in/b/t/F.v1.exavsc", "{name: 'F', type: 'fixed', size: 1}")
+        .preprocess("AvroSorter")
+        .success();
+    assert_eq!(sandbox.output("t.F.v1")["size"], 1);
+}
+
+#[test]
+fn comments_stay_beside_aliases_and_inlined_types() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/b/F.yexavsc", format!("doc: {}\nname: b.F\ntype: fixed\nsize: 1\n", "x".repeat(300)));
+    sandbox.write(
+        "in/b/A.yexavsc",
+        "name: b.A\ntype: record\nfields:\n- name: a\n  type: b.F\n# b\n- name: b\n  type: &t int # one\n- name: c\n  type: *t # two\n",
+    );
+    sandbox.ok("preprocess -i in -o out -ie yexavsc -of yaml -m ReferencesExpander");
+    let text = sandbox.read("out/b/A.avsc");
+    assert!(
+        text.ends_with(
+            "size: 1\n  # b\n  - name: b\n    type: int # one\n  - name: c\n    type: int # two\n"
+        ),
+        "{text}"
+    );
+}
+
+#[test]
+fn a_comment_after_quoted_yaml_is_kept() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "in/b/F.yexavsc",
+        "size: 1\ndoc: 'it''s' # 'a'\nx: \"\\\" #\" # \"b\"\ntype: fixed\nname: b.F\n",
+    );
+    sandbox.ok("preprocess -i in -o in -ie yexavsc -oe yexavsc -of yaml -m AvroSorter");
+    assert_eq!(
+        sandbox.read("in/b/F.yexavsc"),
+        "name: b.F\ndoc: it's # 'a'\ntype: fixed\nsize: 1\nx: '\" #' # \"b\"\n"
+    );
+}
+
+#[test]
+fn long_quoted_yaml_is_folded_and_reads_back() {
+    let (sandbox, doc) = (Sandbox::new(), "it's: a\\ \"b\"\n c\t d  e ".repeat(30));
+    sandbox.definition("F", &format!("type: 'fixed', size: 1, doc: {}", json!(doc)));
+    sandbox.ok("preprocess -i in -o yaml -of yaml -oe yexavsc -m AvroSorter");
+    assert!(sandbox.read("yaml/b/F.yexavsc").lines().all(|line| line.len() < 100));
+    sandbox.ok("preprocess -i yaml -o out -ie yexavsc -m AvroSorter");
+    assert_eq!(sandbox.output("F")["doc"], doc);
+}
+
+#[test]
+fn no_config_is_printed_for_a_missing_input() {
+    Sandbox::new().run("preprocess -i missing -o out --print-config").fails_with(1, "missing");
+}
+
+#[test]
 fn the_printed_config_publishes_what_preprocess_did() {
     let (sandbox, server) = with_registry();
     let optional = |doc| {

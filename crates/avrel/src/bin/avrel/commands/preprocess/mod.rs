@@ -16,7 +16,7 @@ pub fn run(args: Args) -> Outcome {
     let client =
         (!args.schema_registry.is_empty()).then(|| args.access.client(&args.schema_registry)).transpose()?;
     if args.print_config {
-        return print(&options.to_config(client.as_ref().map(Client::url)));
+        return print(&options.to_config(client.as_ref().map(Client::url))?);
     }
     if client.is_none() && REGISTRY_MODULES.iter().any(|&module| options.runs(module)) {
         if !args.modules.is_empty() {
