@@ -1,5 +1,7 @@
 //! Clients for the services around Avro data.
 
+#[cfg(feature = "postgres")]
+pub mod postgres;
 pub mod registry;
 
 /// The cryptography behind all of avrel's TLS, chosen in this one place.

@@ -111,8 +111,9 @@ impl DatumReader {
         walk::datum(&self.plan, input, &mut Check)
     }
 
+    /// Like [`resolve`](Self::resolve), for the next datum of a longer input.
     #[inline]
-    pub(crate) fn rewrite<'a>(&'a self, input: &mut Decoder<'a>, out: &mut Encoder) -> Result<()> {
+    pub fn rewrite<'a>(&'a self, input: &mut Decoder<'a>, out: &mut Encoder) -> Result<()> {
         let start = out.checkpoint();
         let mut sink = Rewrite::new(out, self.limits.max_block_bytes);
         walk::datum(&self.plan, input, &mut sink).inspect_err(|_| out.roll_back(start))

@@ -61,9 +61,14 @@ impl Error {
 
     #[cold]
     pub(crate) fn of_output(error: io::Error) -> Error {
-        let mut error = Error::from(error);
-        error.0.is_of_output = true;
-        error
+        Error::from(error).of_target()
+    }
+
+    /// Marks it as a failure to write, which is shown without the place that the input has reached.
+    #[cold]
+    pub fn of_target(mut self) -> Error {
+        self.0.is_of_output = true;
+        self
     }
 
     #[cold]
@@ -84,8 +89,9 @@ impl Error {
         )
     }
 
+    /// The error for passing [`max_depth`](avrel_schema::Limits::max_depth).
     #[cold]
-    pub(crate) fn too_deep() -> Error {
+    pub fn too_deep() -> Error {
         Error::new(ErrorKind::Limit, "values nest deeper than the limit (max-depth)")
     }
 
@@ -145,13 +151,15 @@ impl Error {
         self
     }
 
+    /// Notes that the error came from inside this item of an array.
     #[cold]
-    pub(crate) fn in_item(self, index: usize) -> Error {
+    pub fn in_item(self, index: usize) -> Error {
         self.inside(format!("[{index}]"))
     }
 
+    /// Notes that the error came from inside this entry of a map.
     #[cold]
-    pub(crate) fn in_entry(self, key: &str) -> Error {
+    pub fn in_entry(self, key: &str) -> Error {
         self.inside(format!("[{:?}]", abridge(key)))
     }
 

@@ -7,7 +7,7 @@ use avrel_schema::link::{Document, Linked};
 use avrel_schema::{Code, Diagnostic, Graph, Protocol, Report, Schema, TypeId};
 use foldhash::HashSet;
 
-use crate::conventions::Catalog;
+use crate::conventions::{Catalog, EntryKind};
 use crate::format::JsonLayout;
 use crate::lint::{self, LintConfig};
 use crate::load::{Role, Unit};
@@ -88,6 +88,21 @@ impl Project {
     /// The top-level types, sorted by full name. Every type of an IDL file or a protocol counts.
     pub fn schemas(&self) -> impl ExactSizeIterator<Item = Schema> {
         self.types.iter().map(|&id| Schema::new(self.graph.clone(), id))
+    }
+
+    /// The top-level records that stand by themselves: the events of its topics, or else those that no other type holds.
+    pub fn messages(&self) -> Vec<Schema> {
+        let graph = &*self.graph;
+        let held_by = |id: TypeId| graph.named_children(id).into_iter().filter(move |&child| child != id);
+        let held: HashSet<TypeId> = graph.named_types(&self.types).into_iter().flat_map(held_by).collect();
+        let events = self.catalog.entries().iter().filter(|entry| entry.kind == EntryKind::Event);
+        let events: HashSet<TypeId> = events.filter_map(|event| graph.find(event.name.full())).collect();
+        let is_message = |id: TypeId| {
+            if self.catalog.conventions().topics { events.contains(&id) } else { !held.contains(&id) }
+        };
+        self.schemas()
+            .filter(|schema| schema.kind().keyword() == "record" && is_message(schema.id()))
+            .collect()
     }
 
     /// The protocols, in the order of their files.

@@ -197,6 +197,14 @@ impl Record {
 }
 
 impl Field {
+    /// The attribute that holds a field's key in plain JSON, where that is not a valid name.
+    pub const JSON_NAME: &str = "json-name";
+
+    /// Its key in plain JSON.
+    pub fn json_name(&self) -> &str {
+        self.attributes.get(Self::JSON_NAME).and_then(Json::as_str).unwrap_or(&self.name)
+    }
+
     /// Whether `partition-field` marks it as a part of its topic's key.
     pub fn is_partition_field(&self) -> bool {
         self.attributes.get("partition-field").is_some_and(|mark| {
@@ -342,6 +350,20 @@ impl Graph {
         let within =
             |child| if self[child].named().is_some() { vec![child] } else { self.named_children(child) };
         self[id].children().flat_map(within).collect()
+    }
+
+    /// Whether every value of a type is encoded as nothing, so that the size of an input does not bound their number.
+    pub fn takes_no_bytes(&self, id: TypeId) -> bool {
+        let (mut pending, mut seen) = (vec![id], HashSet::default());
+        while let Some(id) = pending.pop() {
+            match &self[id].kind {
+                Kind::Null => {}
+                Kind::Fixed(fixed) if fixed.size == 0 => {}
+                Kind::Record(_) => pending.extend(self[id].children().filter(|&child| seen.insert(child))),
+                _ => return false,
+            }
+        }
+        true
     }
 
     /// For a union of null and one other type: the position of the null, and the other.

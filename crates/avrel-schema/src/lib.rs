@@ -36,5 +36,6 @@ pub use logical::{Logical, TimeUnit};
 pub use name::Name;
 pub use plan::Plan;
 pub use print::{idl_doc_text, types_to_idl, types_to_json};
+pub use projection::Reshape;
 pub use protocol::{Message, Protocol};
 pub use schema::Schema;

@@ -27,6 +27,15 @@ pub const MAX_INHERITED_FIELDS: usize = 2_000_000;
 /// How many steps the plan for one pair of schemas may have.
 pub const MAX_PLAN_STEPS: usize = 5_000_000;
 
+/// How many different keys an object may show before inference takes it for a map.
+pub const MAX_INFERRED_KEYS: usize = 1_000;
+
+/// How many different fields inference keeps track of.
+pub const MAX_INFERRED_FIELDS: usize = 500_000;
+
+/// How many values a schema may have once each use of a type is written out, to be given columns.
+pub const MAX_COLUMNS: usize = 100_000;
+
 /// The limits on data. They are far above real use, and can be raised.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {

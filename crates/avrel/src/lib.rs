@@ -16,6 +16,8 @@
 //! | `codegen` | Code generation, also from `build.rs` |
 //! | `client` | A registry client, and serializers in Confluent's framing |
 //! | `registry` | The registry server, and publishing a project |
+//! | `tables` | Inference, flattening, Arrow, Parquet and CSV |
+//! | `sql` | SQLite and PostgreSQL as targets of flattening |
 //! | `cli` (default) | The `avrel` binary, and all of the above |
 
 #[cfg(feature = "codegen")]
@@ -37,6 +39,8 @@ pub use avrel_compiler::{self as compiler, Compiler, Project, compile};
 #[cfg(feature = "registry")]
 pub use avrel_registry as registry;
 pub use avrel_schema::{self as schema, Protocol, Report, Schema};
+#[cfg(feature = "tables")]
+pub use avrel_tables as tables;
 #[cfg(feature = "codegen")]
 pub use generate::{build_types, generate};
 

@@ -139,6 +139,19 @@ impl<'a> Decoder<'a> {
         result
     }
 
+    /// Runs `read` on a decoder that need not outlive it, and then goes on from where that stopped.
+    #[inline(always)]
+    pub fn scoped<'s, T>(&mut self, read: impl FnOnce(&mut Decoder<'s>) -> T) -> T
+    where
+        'a: 's,
+    {
+        let mut inner: Decoder<'s> = self.clone();
+        let result = read(&mut inner);
+        (self.rest, self.empty_items_left) =
+            (&self.rest[self.rest.len().saturating_sub(inner.rest.len())..], inner.empty_items_left);
+        result
+    }
+
     /// Counts values that take no bytes against their limit.
     #[inline]
     pub(crate) fn charge(&mut self, empty_items: u64) -> Result<()> {

@@ -36,6 +36,18 @@ impl Encoder {
         self.out
     }
 
+    /// What has been written.
+    #[inline]
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.out
+    }
+
+    /// Empties the buffer, and keeps its memory.
+    #[inline]
+    pub fn clear(&mut self) {
+        self.out.clear();
+    }
+
     /// Writes a `boolean`.
     #[inline(always)]
     pub fn boolean(&mut self, value: bool) {

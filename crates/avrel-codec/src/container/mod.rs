@@ -9,6 +9,7 @@ mod header;
 mod reader;
 mod records;
 mod repair;
+mod stored;
 mod writer;
 
 pub(crate) use blocks::{Blocks, RawBlock};
@@ -19,5 +20,6 @@ pub use reader::{Layout, Reader};
 pub use records::Block;
 pub(crate) use records::Records;
 pub use repair::{Loss, Repaired, repair};
+pub use stored::StoredBlock;
 pub(crate) use writer::BlockBuilder;
 pub use writer::Writer;

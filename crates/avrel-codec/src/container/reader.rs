@@ -9,7 +9,7 @@ use avrel_schema::{Limits, Schema};
 use serde::de::DeserializeOwned;
 
 use super::records::Progress;
-use super::{Block, Blocks, Decompressor, Header, RawBlock, Records};
+use super::{Block, Blocks, Decompressor, Header, RawBlock, Records, StoredBlock};
 use crate::binary::Decoder;
 use crate::value::{Tape, Value, View};
 use crate::{DatumReader, Decode, Error, Result};
@@ -102,6 +102,12 @@ impl<R: Read> Reader<R> {
         let records =
             Records::new(&self.raw, codec, self.decompressor.plain(codec, &self.raw.data), &self.datums)?;
         Ok(Some(Block { records, reader: &self.datums, tape: Tape::default(), scratch: &mut self.scratch }))
+    }
+
+    /// The next block as it is stored, for another thread to work on.
+    pub fn next_stored(&mut self) -> Result<Option<StoredBlock>> {
+        let mut raw = RawBlock::default();
+        Ok(self.blocks.next(&mut raw)?.then_some(StoredBlock { raw, codec: self.blocks.header.codec }))
     }
 
     /// The records as owned values. The first error is the last item.

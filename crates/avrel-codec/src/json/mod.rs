@@ -25,8 +25,15 @@ mod write;
 pub(crate) use pretty::indent;
 pub(crate) use read::unknown_symbol;
 pub use read::{FromJson, Stream};
-pub(crate) use scan::Scanner;
+use scan::Scanner;
 pub use write::ToJson;
+
+/// JSON below the level of values, for programs that read it without a schema or in parallel.
+pub mod tokens {
+    pub use super::number::Number;
+    pub use super::scan::Scanner;
+    pub use super::split::{Piece, Splitter};
+}
 
 /// Which JSON stands for Avro data.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -36,4 +43,10 @@ pub enum Encoding {
     Plain,
     /// The specification's encoding. Logical types are not applied.
     Avro,
+}
+
+impl Encoding {
+    fn key(self, field: &avrel_schema::Field) -> &str {
+        if self == Encoding::Plain { field.json_name() } else { &field.name }
+    }
 }

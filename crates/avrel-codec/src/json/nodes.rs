@@ -44,6 +44,8 @@ pub(super) enum Form {
 pub(super) struct RecordNode {
     pub fields: Vec<FieldNode>,
     pub positions: Names,
+    /// Keys whose values are passed over.
+    pub ignored: Names,
 }
 
 #[derive(Debug)]
@@ -78,14 +80,15 @@ impl Nodes {
         let mut builder =
             Builder { graph, encoding, queue: Vec::new(), enums: Vec::new(), positions: HashMap::default() };
         let (root, mut records) = (builder.node(schema.id()), Vec::new());
-        while let Some(record) = builder.queue.get(records.len()).and_then(|&id| graph[id].as_record()) {
-            let fields = record.fields.iter().enumerate().map(|(at, field)| FieldNode {
-                lead: Padded::new(quoted(if at == 0 { "" } else { "," }, &field.name, ":")),
+        while let Some(record) = builder.queue.get(records.len()).map(|&id| &graph[id]) {
+            let fields = record.fields().iter().enumerate().map(|(at, field)| FieldNode {
+                lead: Padded::new(quoted(if at == 0 { "" } else { "," }, encoding.key(field), ":")),
                 node: builder.node(field.ty),
             });
             records.push(RecordNode {
                 fields: fields.collect(),
-                positions: names(record.fields.iter().map(|it| &it.name)),
+                positions: names(record.fields().iter().map(|field| encoding.key(field))),
+                ignored: names(record.ignored_fields().into_iter()),
             });
         }
         Nodes { root, records, enums: builder.enums }
@@ -119,7 +122,7 @@ impl Builder<'_> {
             Kind::Map(value) => Form::Map(Box::new(self.node(*value))),
             Kind::Union(branches) => Form::Union(Box::new(self.union(branches))),
             Kind::Enum(it) => Form::Enum(*self.positions.entry(id).or_insert_with(|| {
-                self.enums.push(names(it.symbols.iter()));
+                self.enums.push(names(it.symbols.iter().map(String::as_str)));
                 self.enums.len() - 1
             })),
             Kind::Record(_) => Form::Record(*self.positions.entry(id).or_insert_with(|| {
@@ -138,7 +141,7 @@ impl Builder<'_> {
                 self.graph[branches[branch]].as_record().into_iter().flat_map(|record| &record.fields)
             {
                 let is_required = !write_absent(self.graph, field, &mut Encoder::default());
-                owners.entry(field.name.as_bytes().into()).or_default().push((branch, is_required));
+                owners.entry(field.json_name().as_bytes().into()).or_default().push((branch, is_required));
                 field_counts[branch].0 += usize::from(is_required);
                 field_counts[branch].1 += 1;
             }
@@ -155,6 +158,6 @@ impl Builder<'_> {
     }
 }
 
-fn names<'n>(names: impl Iterator<Item = &'n String>) -> Names {
+fn names<'n>(names: impl Iterator<Item = &'n str>) -> Names {
     names.enumerate().map(|(at, name)| (name.as_bytes().into(), at)).collect()
 }

@@ -3,8 +3,8 @@
 use wide::u8x16;
 
 /// A number as it was written, with its value where that is quick to tell.
-pub(super) struct Number<'a> {
-    pub text: &'a [u8],
+pub struct Number<'a> {
+    pub(super) text: &'a [u8],
     /// The digits as an integer; meaningless if there are over 19.
     digits: u64,
     digit_count: usize,
@@ -78,14 +78,26 @@ impl<'a> Number<'a> {
         })
     }
 
+    /// As it was written.
+    pub fn text(&self) -> &'a [u8] {
+        self.text
+    }
+
+    /// How many digits come before and after the point, unless it has an exponent.
     #[inline(always)]
-    pub(super) fn is_integer(&self) -> bool {
+    pub fn digits(&self) -> Option<(u32, u32)> {
+        (!self.has_exponent).then_some(((self.digit_count - self.scale) as u32, self.scale as u32))
+    }
+
+    /// Whether it has neither a point nor an exponent.
+    #[inline(always)]
+    pub fn is_integer(&self) -> bool {
         self.scale == 0 && !self.has_exponent
     }
 
     /// The value, if it is written as an integer and fits.
     #[inline(always)]
-    pub(super) fn to_i64(&self) -> Option<i64> {
+    pub fn to_i64(&self) -> Option<i64> {
         if !self.is_integer() || self.digit_count > 19 {
             return None;
         }
@@ -98,7 +110,7 @@ impl<'a> Number<'a> {
 
     /// The nearest value, unless the number is out of range.
     #[inline(always)]
-    pub(super) fn to_f64(&self) -> Option<f64> {
+    pub fn to_f64(&self) -> Option<f64> {
         const POWERS: [f64; 19] = [
             1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17,
             1e18,

@@ -85,13 +85,35 @@ impl FromJson {
         }
     }
 
-    /// Appends the datum for the next value. After an error, `out` is as it was.
     #[inline]
     pub(crate) fn write(&self, input: &mut Scanner, out: &mut Encoder) -> Result<()> {
+        self.write_noting(input, out, None)
+    }
+
+    /// Appends the datum for the next value, and returns the unknown fields that were dropped. After an error, `out` is as it was.
+    #[inline]
+    pub fn read(&self, input: &mut Scanner, out: &mut Encoder) -> Result<Vec<String>> {
+        let dropped = RefCell::default();
+        self.write_noting(input, out, Some(&dropped)).map(|()| dropped.into_inner())
+    }
+
+    #[inline]
+    fn write_noting(
+        &self,
+        input: &mut Scanner,
+        out: &mut Encoder,
+        dropped: Option<&RefCell<Vec<String>>>,
+    ) -> Result<()> {
         let start = out.checkpoint();
         let tried = &RefCell::default();
-        let reading =
-            Reading { json: self, graph: self.schema.graph(), nodes: &self.nodes, is_trial: false, tried };
+        let reading = Reading {
+            json: self,
+            graph: self.schema.graph(),
+            nodes: &self.nodes,
+            is_trial: false,
+            tried,
+            dropped,
+        };
         let written =
             reading.any_value(&self.nodes.root, input, out).and_then(|()| match out.out.len() - start.len {
                 len if len > self.limits.max_block_bytes => {
@@ -144,6 +166,7 @@ pub(super) struct Reading<'j> {
     /// The branches that an object's values left, by its distance from the end and its union.
     /// Without it, trials inside one another would take exponential time.
     pub tried: &'j RefCell<BTreeMap<(usize, TypeId), Vec<usize>>>,
+    pub dropped: Option<&'j RefCell<Vec<String>>>,
 }
 
 impl Reading<'_> {
@@ -272,7 +295,17 @@ impl Reading<'_> {
                 Some(&at) => {
                     open.field(record, at, out, |out| self.value(&layout.fields[at].node, input, out))?
                 }
-                None if self.json.drops_unknown => input.skip(self.json.limits.max_depth)?,
+                None if layout.ignored.contains_key(&*key) => input.skip(self.json.limits.max_depth)?,
+                None if self.json.drops_unknown => {
+                    if let Some(dropped) = self.dropped.filter(|_| !self.is_trial) {
+                        dropped.borrow_mut().push(format!(
+                            "{}.{}",
+                            record.named.name,
+                            abridge(&String::from_utf8_lossy(&key))
+                        ));
+                    }
+                    input.skip(self.json.limits.max_depth)?
+                }
                 None => {
                     *input = at_key;
                     return Err(OpenRecord::unknown_field(record, &String::from_utf8_lossy(&key)));

@@ -8,21 +8,44 @@ use super::number::Number;
 use crate::binary::text::{Padded, find_special};
 use crate::{Error, ErrorKind, Result};
 
+/// Python writes the last three without quotes.
+const WORDS: [&str; 6] = ["null", "true", "false", "NaN", "Infinity", "-Infinity"];
+
 /// A position in JSON text. After an error it is at the fault.
 #[derive(Clone)]
-pub(crate) struct Scanner<'a> {
+pub struct Scanner<'a> {
     /// Always UTF-8.
-    pub rest: &'a [u8],
+    pub(crate) rest: &'a [u8],
 }
 
 impl<'a> Scanner<'a> {
-    pub(crate) fn new(text: &'a str) -> Self {
+    /// Starts at the first byte.
+    pub fn new(text: &'a str) -> Self {
         Scanner { rest: text.as_bytes() }
+    }
+
+    /// Checks that the bytes are one JSON value, and starts at it.
+    pub fn whole(bytes: &'a [u8], max_depth: u32) -> Result<Self> {
+        let text =
+            simdutf8::basic::from_utf8(bytes).map_err(|_| Error::malformed("the text is not UTF-8"))?;
+        let (start, mut end) = (Scanner::new(text), Scanner::new(text));
+        end.skip(max_depth)?;
+        if end.peek() == 0 && end.rest.is_empty() {
+            Ok(start)
+        } else {
+            Err(end.syntax("the end of the input"))
+        }
+    }
+
+    /// The text that has not been read.
+    #[inline]
+    pub fn rest(&self) -> &'a [u8] {
+        self.rest
     }
 
     /// Skips white space, and returns the next byte, or 0 at the end.
     #[inline(always)]
-    pub(crate) fn peek(&mut self) -> u8 {
+    pub fn peek(&mut self) -> u8 {
         loop {
             match self.rest {
                 [byte, ..] if *byte > b' ' => return *byte,
@@ -32,8 +55,9 @@ impl<'a> Scanner<'a> {
         }
     }
 
+    /// Moves past a byte, if it is next.
     #[inline(always)]
-    pub(crate) fn eat(&mut self, byte: u8) -> bool {
+    pub fn eat(&mut self, byte: u8) -> bool {
         self.peek() == byte && {
             self.rest = &self.rest[1..];
             true
@@ -48,15 +72,16 @@ impl<'a> Scanner<'a> {
         }
     }
 
+    /// Moves past some text, if it is next.
     #[inline(always)]
-    pub(super) fn eat_word(&mut self, word: &[u8]) -> bool {
+    pub fn eat_word(&mut self, word: &[u8]) -> bool {
         self.peek();
         self.rest.strip_prefix(word).map(|rest| self.rest = rest).is_some()
     }
 
     /// Moves to the next item or member after `count` of them, or past `close`.
     #[inline(always)]
-    pub(super) fn has_next(&mut self, close: u8, count: usize) -> Result<bool> {
+    pub fn has_next(&mut self, close: u8, count: usize) -> Result<bool> {
         match self.peek() {
             b',' if count > 0 => self.rest = &self.rest[1..],
             byte if byte == close => {
@@ -71,7 +96,7 @@ impl<'a> Scanner<'a> {
 
     /// Reads a key and its colon.
     #[inline(always)]
-    pub(super) fn key(&mut self) -> Result<Cow<'a, [u8]>> {
+    pub fn key(&mut self) -> Result<Cow<'a, [u8]>> {
         if self.peek() != b'"' {
             return Err(self.syntax("a key in double quotes"));
         }
@@ -81,7 +106,7 @@ impl<'a> Scanner<'a> {
 
     /// Reads the string that the next byte opens.
     #[inline(always)]
-    pub(super) fn string(&mut self) -> Result<Cow<'a, [u8]>> {
+    pub fn string(&mut self) -> Result<Cow<'a, [u8]>> {
         match self.plain_string() {
             Some((ahead, len)) => Ok(Cow::Borrowed(&ahead[..len])),
             None => self.escaped_string().map(Cow::Owned),
@@ -155,7 +180,7 @@ impl<'a> Scanner<'a> {
 
     /// Reads a number, if one is next.
     #[inline(always)]
-    pub(super) fn number(&mut self) -> Option<Number<'a>> {
+    pub fn number(&mut self) -> Option<Number<'a>> {
         self.peek();
         let number = Number::read(self.rest)?;
         self.rest = &self.rest[number.text.len()..];
@@ -163,7 +188,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Passes over one value.
-    pub(super) fn skip(&mut self, depth_left: u32) -> Result<()> {
+    pub fn skip(&mut self, depth_left: u32) -> Result<()> {
         match self.peek() {
             b'"' => self.string().map(drop),
             open @ (b'{' | b'[') => {
@@ -178,13 +203,7 @@ impl<'a> Scanner<'a> {
                 }
                 Ok(())
             }
-            _ if self.number().is_some()
-                || self.eat_word(b"null")
-                || self.eat_word(b"true")
-                || self.eat_word(b"false") =>
-            {
-                Ok(())
-            }
+            _ if self.number().is_some() || WORDS.iter().any(|word| self.eat_word(word.as_bytes())) => Ok(()),
             _ => Err(self.syntax("a value")),
         }
     }
@@ -202,8 +221,9 @@ impl<'a> Scanner<'a> {
         ahead.eat(b'{') && ahead.key().is_ok() && ahead.skip(depth_left).is_ok() && ahead.eat(b'}')
     }
 
+    /// An error that says what is next instead.
     #[cold]
-    pub(crate) fn syntax(&mut self, expected: &str) -> Error {
+    pub fn syntax(&mut self, expected: &str) -> Error {
         self.peek();
         let kind = if self.rest.is_empty() { ErrorKind::Truncated } else { ErrorKind::Malformed };
         Error::new(kind, format!("expected {expected}, found {}", self.found()))
@@ -211,7 +231,7 @@ impl<'a> Scanner<'a> {
 
     /// An error for a value that is not of the expected type, or is no value at all.
     #[cold]
-    pub(super) fn mismatch(&mut self, expected: &str) -> Error {
+    pub fn mismatch(&mut self, expected: &str) -> Error {
         if matches!(self.peek(), b'{' | b'[') || self.clone().skip(0).is_ok() {
             return Error::invalid(format!("expected {expected}, found {}", self.found()));
         }

@@ -2,6 +2,8 @@
 
 use std::io::Read;
 
+use avrel_schema::Limits;
+
 use super::Scanner;
 use crate::{Error, ErrorKind, Result};
 
@@ -12,7 +14,7 @@ pub(crate) type Position = (u64, usize);
 
 /// Some whole values.
 #[derive(Default)]
-pub(crate) struct Piece {
+pub struct Piece {
     text: Vec<u8>,
     start: Position,
     layout: Layout,
@@ -31,7 +33,9 @@ enum Layout {
     ArrayRest,
 }
 
-pub(crate) struct Splitter<R> {
+/// Cuts a stream into [`Piece`]s.
+pub struct Splitter<R> {
+    piece_bytes: usize,
     input: R,
     /// Its first `filled` bytes are input that has not been handed out.
     buffer: Vec<u8>,
@@ -45,9 +49,11 @@ pub(crate) struct Splitter<R> {
 }
 
 impl<R: Read> Splitter<R> {
-    pub(crate) fn new(input: R, unwraps_array: bool, max_bytes: usize) -> Self {
+    /// With `unwraps_array`, a leading `[` opens a list of the values. One of over `max_bytes` is an error.
+    pub fn new(input: R, unwraps_array: bool, max_bytes: usize) -> Self {
         let (buffer, layout) = (Vec::new(), Layout::Unknown);
         Splitter {
+            piece_bytes: PIECE_BYTES,
             input,
             buffer,
             filled: 0,
@@ -59,8 +65,13 @@ impl<R: Read> Splitter<R> {
         }
     }
 
+    /// Sets about how large the pieces are.
+    pub fn piece_bytes(self, piece_bytes: usize) -> Self {
+        Splitter { piece_bytes, ..self }
+    }
+
     /// Fills `piece`, unless the input has ended. It returns as soon as it has a value, so a slow pipe is not held up.
-    pub(crate) fn next(&mut self, piece: &mut Piece) -> Result<bool> {
+    pub fn next(&mut self, piece: &mut Piece) -> Result<bool> {
         if self.is_done {
             return Ok(false);
         }
@@ -95,9 +106,9 @@ impl<R: Read> Splitter<R> {
     fn read(&mut self) -> Result<usize> {
         // Starting small keeps a tiny input from paying for a large buffer.
         let step = if self.position == (1, 0) {
-            (4 * self.filled).clamp(16 << 10, PIECE_BYTES)
+            (4 * self.filled).max(16 << 10).min(self.piece_bytes)
         } else {
-            PIECE_BYTES
+            self.piece_bytes
         };
         if self.buffer.len() < self.filled + step {
             self.buffer.resize(self.filled + step, 0);
@@ -197,12 +208,61 @@ impl Structure {
 }
 
 impl Piece {
+    /// Its length in bytes.
+    pub fn size(&self) -> usize {
+        self.text.len()
+    }
+
     /// Calls `read` at the start of each value. Errors get their line.
-    pub(crate) fn for_each(&self, mut read: impl FnMut(&mut Scanner) -> Result<()>) -> Result<()> {
+    pub fn for_each(&self, read: impl FnMut(&mut Scanner) -> Result<()>) -> Result<()> {
         if let Err(error) = simdutf8::compat::from_utf8(&self.text) {
-            let not_text = Error::malformed("the text is not UTF-8; save the file as UTF-8");
-            return Err(place(not_text, &self.text, error.valid_up_to(), self.start));
+            return Err(place(not_text(), &self.text, error.valid_up_to(), self.start));
         }
+        self.values(read)
+    }
+
+    /// Goes on after a value that fails, and returns each such error with the value's text.
+    ///
+    /// `read` is called once for each value, with an error for one that is not UTF-8. After broken syntax the next value is taken to start on the next line that is not indented. In an array that is an error.
+    pub fn for_each_tolerantly(
+        &self,
+        mut read: impl FnMut(Result<&mut Scanner>) -> Result<()>,
+    ) -> Result<Vec<(Error, &[u8])>> {
+        let (is_text, mut failures) = (simdutf8::basic::from_utf8(&self.text).is_ok(), Vec::new());
+        let (mut placed, mut position) = (0, self.start);
+        self.values(|input| {
+            input.peek();
+            let (start, mut after) = (self.text.len() - input.rest.len(), input.clone());
+            let is_unreadable = || {
+                let mut ahead = input.clone();
+                _ = ahead.skip(u32::from(u8::MAX));
+                simdutf8::basic::from_utf8(&input.rest[..input.rest.len() - ahead.rest.len()]).is_err()
+            };
+            let Err(error) = read(if !is_text && is_unreadable() { Err(not_text()) } else { Ok(input) })
+            else {
+                return Ok(());
+            };
+            let fault = self.text.len() - input.rest.len();
+            let end = match after.skip(Limits::DEFAULT.max_depth) {
+                Ok(())
+                    if self.layout != Layout::Sequence
+                        || after.rest.first().is_none_or(u8::is_ascii_whitespace) =>
+                {
+                    self.text.len() - after.rest.len()
+                }
+                _ if self.layout == Layout::Sequence => start + broken_len(&self.text[start..]),
+                _ => return Err(error),
+            };
+            let (at, text) = (fault.clamp(start, end), self.text[start..end].trim_ascii_end());
+            (position, placed) = (advance(position, &self.text[placed..at]), at);
+            failures.push((error.at_line(position.0, position.1 + 1), text));
+            input.rest = &self.text[end..];
+            Ok(())
+        })?;
+        Ok(failures)
+    }
+
+    fn values<'p>(&'p self, mut read: impl FnMut(&mut Scanner<'p>) -> Result<()>) -> Result<()> {
         let mut input = Scanner { rest: &self.text };
         let result = match self.layout {
             Layout::Unknown | Layout::Sequence => sequence(&mut input, &mut read),
@@ -220,7 +280,11 @@ impl Piece {
         })
     }
 
-    fn items(&self, input: &mut Scanner, read: &mut impl FnMut(&mut Scanner) -> Result<()>) -> Result<()> {
+    fn items<'p>(
+        &self,
+        input: &mut Scanner<'p>,
+        read: &mut impl FnMut(&mut Scanner<'p>) -> Result<()>,
+    ) -> Result<()> {
         if self.layout == Layout::ArrayStart && input.eat(b'[') && input.peek() != b']' {
             read(input)?;
         }
@@ -237,7 +301,21 @@ impl Piece {
     }
 }
 
-fn sequence(input: &mut Scanner, read: &mut impl FnMut(&mut Scanner) -> Result<()>) -> Result<()> {
+fn not_text() -> Error {
+    Error::malformed("the text is not UTF-8; save the file as UTF-8")
+}
+
+/// Up to the line break before the next line that could start a value.
+fn broken_len(text: &[u8]) -> usize {
+    memchr::memchr_iter(b'\n', text)
+        .find(|&at| text.get(at + 1).is_none_or(|next| !b" \t\r\n]}".contains(next)))
+        .unwrap_or(text.len())
+}
+
+fn sequence<'p>(
+    input: &mut Scanner<'p>,
+    read: &mut impl FnMut(&mut Scanner<'p>) -> Result<()>,
+) -> Result<()> {
     while input.peek() != 0 || !input.rest.is_empty() {
         let is_word = !matches!(input.peek(), b'{' | b'[' | b'"');
         read(input)?;

@@ -138,8 +138,7 @@ impl UnionTable {
             }
             (Binary, _) => census.count(Binary) == 1 && !has(Enum) && !has(Duration),
             (_, Kind::Record(record)) => {
-                let is_like_wrapper =
-                    matches!(&record.fields[..], [only] if self.labels.contains_key(only.name.as_bytes()));
+                let is_like_wrapper = matches!(&record.fields[..], [only] if self.labels.contains_key(only.json_name().as_bytes()));
                 !is_like_wrapper && census.shapes[&shape(record)] == 1
             }
             (Map, _) => self.records.is_empty(),
@@ -186,7 +185,7 @@ impl<'a> Census<'a> {
 }
 
 fn shape(record: &Record) -> Vec<&str> {
-    let mut names: Vec<&str> = record.fields.iter().map(|field| field.name.as_str()).collect();
+    let mut names: Vec<&str> = record.fields.iter().map(|field| field.json_name()).collect();
     names.sort_unstable();
     names
 }

@@ -13,7 +13,8 @@ use avrel_schema::diagnostic::abridge;
 use avrel_schema::{Kind, Logical, TimeUnit, Type};
 pub use decimal::Decimal;
 pub use temporal::Duration;
-pub(crate) use temporal::{parse as parse_temporal, write_temporal};
+pub use temporal::parse as parse_temporal;
+pub(crate) use temporal::write_temporal;
 pub use uuid::Uuid;
 
 use crate::binary::Encoder;
@@ -41,7 +42,7 @@ pub enum LogicalValue {
 
 impl LogicalValue {
     /// Reads a stored `int` or `long`.
-    pub(crate) fn from_number(logical: Logical, number: i64) -> Option<LogicalValue> {
+    pub fn from_number(logical: Logical, number: i64) -> Option<LogicalValue> {
         Some(match logical {
             Logical::Date => LogicalValue::Date(number.try_into().ok()?),
             Logical::Time(unit) => LogicalValue::Time(number, unit),
@@ -52,7 +53,7 @@ impl LogicalValue {
     }
 
     /// Reads stored `bytes` or a `fixed`.
-    pub(crate) fn from_bytes(logical: Logical, bytes: &[u8]) -> Result<LogicalValue> {
+    pub fn from_bytes(logical: Logical, bytes: &[u8]) -> Result<LogicalValue> {
         let wrong = || Error::malformed(format!("{} bytes are not a {logical}", bytes.len()));
         Ok(match logical {
             Logical::Decimal { scale, .. } => {
@@ -74,7 +75,7 @@ impl LogicalValue {
     }
 
     /// Appends the text, which is ASCII. A date or time that RFC 3339 cannot show is written as its number.
-    pub(crate) fn write_text(&self, out: &mut Vec<u8>) {
+    pub fn write_text(&self, out: &mut Vec<u8>) {
         let (logical, number) = match *self {
             LogicalValue::Decimal(ref decimal) => return decimal.write_text(out),
             LogicalValue::Uuid(uuid) => return out.extend_from_slice(&uuid.to_text()),
@@ -100,7 +101,7 @@ impl fmt::Display for LogicalValue {
 
 /// Encodes the text of a value of `ty`, whose logical type is `logical`. Text that would not come back the same is refused.
 #[inline]
-pub(crate) fn encode_text(ty: &Type, logical: Logical, text: &[u8], out: &mut Encoder) -> Result<()> {
+pub fn encode_text(ty: &Type, logical: Logical, text: &[u8], out: &mut Encoder) -> Result<()> {
     match logical {
         Logical::Decimal { precision, scale } => {
             let size = if let Kind::Fixed(fixed) = &ty.kind { Some(fixed.size) } else { None };

@@ -67,7 +67,7 @@ fn set_digits<const N: usize>(text: &mut [u8; 32], at: usize, mut number: u32) {
 }
 
 /// The stored number for the text of a date or time.
-pub(crate) fn parse(logical: Logical, text: &[u8]) -> Result<i64> {
+pub fn parse(logical: Logical, text: &[u8]) -> Result<i64> {
     let example = match logical {
         Logical::Date => "write it as 2024-12-31",
         Logical::Time(_) => "write it as 23:59:00.5",

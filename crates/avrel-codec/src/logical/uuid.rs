@@ -24,8 +24,9 @@ const VALUES: [u8; 256] = {
 };
 
 impl Uuid {
+    /// Reads the usual text, in either case.
     #[inline]
-    pub(crate) fn parse(text: &[u8]) -> Result<Uuid> {
+    pub fn parse(text: &[u8]) -> Result<Uuid> {
         let wrong = || super::not_a("UUID", text, "write it as 123e4567-e89b-12d3-a456-426614174000");
         let text: &[u8; 36] = text.try_into().map_err(|_| wrong())?;
         let mut seen = 0;

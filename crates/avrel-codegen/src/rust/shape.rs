@@ -35,12 +35,7 @@ impl<'g> Shapes<'g> {
 
     /// Whether its values take no bytes.
     pub(super) fn is_empty(&self, id: TypeId) -> bool {
-        self.with_held(id, Through::Records, |held| {
-            held.iter().all(|&id| match &self.graph[id].kind {
-                Kind::Fixed(fixed) => fixed.size == 0,
-                kind => matches!(kind, Kind::Null | Kind::Record(_)),
-            })
-        })
+        self.graph.takes_no_bytes(id)
     }
 
     /// Whether it can be `Eq` and `Hash`.

@@ -1,13 +1,8 @@
 //! The log in PostgreSQL, for any number of nodes.
 
-use std::time::Duration;
-
-use postgres::config::{Host, SslMode};
+use avrel_client::postgres::{Server, describe};
 use postgres::fallible_iterator::FallibleIterator;
-use postgres::{Client, Config, Statement};
-use rustls::pki_types::CertificateDer;
-use rustls::pki_types::pem::PemObject;
-use tokio_postgres_rustls::MakeRustlsConnect;
+use postgres::{Client, Statement};
 
 use super::{FORMAT, Opened, Row, Store, check_format};
 use crate::Error;
@@ -25,8 +20,7 @@ const CREATE: &str = "
     CREATE TABLE IF NOT EXISTS avrel_format (version integer NOT NULL)";
 
 struct Postgres {
-    config: Config,
-    tls: MakeRustlsConnect,
+    server: Server,
     session: Option<Session>,
     is_writing: bool,
 }
@@ -39,69 +33,18 @@ struct Session {
 
 impl From<postgres::Error> for Error {
     fn from(error: postgres::Error) -> Error {
-        Error(match (error.as_db_error(), std::error::Error::source(&error)) {
-            (Some(refusal), _) => refusal.message().to_owned(),
-            (None, Some(cause)) => format!("{error}: {cause}"),
-            (None, None) => error.to_string(),
-        })
+        Error(describe(&error))
     }
 }
 
 pub(super) fn open(url: &str) -> Result<Opened, Error> {
     let opened = || -> Result<Opened, Error> {
-        let (config, tls) = settings(url)?;
-        create_tables(&mut config.connect(tls.clone())?)?;
-        let store = || {
-            Box::new(Postgres { config: config.clone(), tls: tls.clone(), session: None, is_writing: false })
-        };
+        let server = Server::new(url).map_err(Error)?;
+        create_tables(&mut server.connect()?)?;
+        let store = || Box::new(Postgres { server: server.clone(), session: None, is_writing: false });
         Ok(Opened { writer: store(), reader: store(), is_shared: true })
     };
     opened().map_err(|error| Error(format!("cannot open the PostgreSQL store: {error}")))
-}
-
-/// Another host is reached only over TLS with its certificate verified, unless `sslmode=disable` says otherwise.
-fn settings(url: &str) -> Result<(Config, MakeRustlsConnect), Error> {
-    let (base, query) = url.split_once('?').unwrap_or((url, ""));
-    let (ours, theirs): (Vec<&str>, Vec<&str>) =
-        query.split('&').partition(|it| it.starts_with("sslmode=") || it.starts_with("sslrootcert="));
-    let option = |key: &str| {
-        ours.iter()
-            .find_map(|it| form_urlencoded::parse(it.as_bytes()).find(|(name, _)| name == key))
-            .map(|it| it.1)
-    };
-    let mut config: Config =
-        format!("{base}?{}", theirs.join("&")).parse().map_err(|_| Error("the URL is not valid".into()))?;
-    let is_local = |host: &Host| !matches!(host, Host::Tcp(name) if !["localhost", "127.0.0.1", "::1"].contains(&name.as_str()));
-    config.ssl_mode(match option("sslmode").as_deref() {
-        Some("disable") => SslMode::Disable,
-        None if config.get_hosts().iter().all(is_local) && config.get_hostaddrs().is_empty() => {
-            SslMode::Disable
-        }
-        _ => SslMode::Require,
-    });
-    if let (None, Ok(password)) = (config.get_password(), std::env::var("PGPASSWORD")) {
-        config.password(password);
-    }
-    config
-        .application_name("avrel")
-        .connect_timeout(Duration::from_secs(5))
-        .tcp_user_timeout(Duration::from_secs(10));
-    config
-        .keepalives_idle(Duration::from_secs(5))
-        .target_session_attrs(postgres::config::TargetSessionAttrs::ReadWrite);
-
-    let mut roots = rustls::RootCertStore::empty();
-    match option("sslrootcert").filter(|path| path != "system") {
-        Some(path) => {
-            let certificates = CertificateDer::pem_file_iter(&*path)
-                .map_err(|error| Error(format!("cannot read {path}: {error}")))?;
-            roots.add_parsable_certificates(certificates.flatten());
-        }
-        None => roots.extend(webpki_roots::TLS_SERVER_ROOTS.iter().cloned()),
-    }
-    let builder = rustls::ClientConfig::builder_with_provider(avrel_client::tls_provider());
-    let builder = builder.with_safe_default_protocol_versions().map_err(|error| Error(error.to_string()))?;
-    Ok((config, MakeRustlsConnect::new(builder.with_root_certificates(roots).with_no_client_auth())))
 }
 
 fn create_tables(client: &mut Client) -> Result<(), Error> {
@@ -126,7 +69,7 @@ impl Postgres {
                 done => return done,
             }
         }
-        let mut client = self.config.connect(self.tls.clone())?;
+        let mut client = self.server.connect()?;
         client.batch_execute(SESSION)?;
         check_format(client.query_one("SELECT version FROM avrel_format", &[])?.get(0))?;
         let read = "SELECT sequence, ts, actor, change, CASE WHEN sequence > $1 THEN content END FROM avrel_changes WHERE sequence >= $1 ORDER BY 1";

@@ -57,6 +57,7 @@ codes! {
     InvalidExtends "invalid-extends" "`extends` names something that is not a record, or forms a cycle.",
     FieldClash "field-clash" "An inherited field disagrees with another of the same name.",
     Convention "convention" "A schema does not fit the project's conventions, such as a topic's key.",
+    Mapping "mapping" "A mapping file's annotation is unknown, matches nothing or contradicts another.",
     StrayDoc "stray-doc" "An IDL doc comment belongs to no declaration.",
     Import "import" "An IDL import is missing, or forms a cycle.",
     Limit "limit" "The input is past one of the stated limits.",

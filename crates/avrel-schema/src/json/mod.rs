@@ -91,7 +91,33 @@ impl Value {
     }
 }
 
+impl From<Value> for Json {
+    /// A value that was not written anywhere.
+    fn from(value: Value) -> Json {
+        value.at(Span::default())
+    }
+}
+
+impl From<&str> for Json {
+    fn from(text: &str) -> Json {
+        Value::String(text.into()).into()
+    }
+}
+
+impl FromIterator<Json> for Json {
+    fn from_iter<I: IntoIterator<Item = Json>>(items: I) -> Json {
+        Value::Array(items.into_iter().collect()).into()
+    }
+}
+
 impl Json {
+    /// An object that was not written anywhere.
+    pub fn object<'k>(members: impl IntoIterator<Item = (&'k str, Json)>) -> Json {
+        let mut object = Object::default();
+        members.into_iter().for_each(|(key, value)| object.push(key, value));
+        Value::Object(object).into()
+    }
+
     /// The text, if this is a string.
     pub fn as_str(&self) -> Option<&str> {
         if let Value::String(text) = &self.value { Some(text) } else { None }

@@ -8,3 +8,4 @@ mod preprocess;
 mod registry;
 mod sandbox;
 mod schemas;
+mod tables;

@@ -6,6 +6,7 @@ use avrel::Schema;
 use avrel::codec::container::{Codec, Header};
 use avrel::codec::json::{Encoding, FromJson};
 use avrel::schema::Limits;
+use avrel::tables::arrow::Compression;
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
@@ -81,7 +82,7 @@ pub struct JsonInput {
     pub encoding: JsonArgs,
     /// Leave out JSON members that the schema lacks, rather than fail
     #[arg(long)]
-    drop_unknown: bool,
+    pub drop_unknown: bool,
 }
 
 impl JsonInput {
@@ -107,7 +108,7 @@ impl ReaderArgs {
 
 #[derive(clap::Args)]
 pub struct ContainerArgs {
-    /// How to compress an Avro output [default: as the input, or null]
+    /// How to compress the output [default: for Avro as the input, or null; for Parquet snappy]
     #[arg(long, value_parser = PossibleValuesParser::new(Codec::ALL.map(Codec::name)).try_map(|name| name.parse::<Codec>()))]
     codec: Option<Codec>,
     /// The compression level: 1 to 9, or to 22 for zstandard
@@ -121,6 +122,19 @@ pub struct ContainerArgs {
 impl ContainerArgs {
     pub fn changes_header(&self) -> bool {
         self.codec.is_some() || !self.meta.is_empty()
+    }
+
+    pub fn parquet_compression(&self) -> Outcome<Compression> {
+        match self.codec {
+            _ if self.level.is_some() || !self.meta.is_empty() => {
+                Err(Failure::Usage("--level and --meta are for Avro output".into()))
+            }
+            None | Some(Codec::Snappy) => Ok(Compression::SNAPPY),
+            Some(Codec::Null) => Ok(Compression::UNCOMPRESSED),
+            Some(Codec::Deflate) => Ok(Compression::GZIP(Default::default())),
+            Some(Codec::Zstandard) => Ok(Compression::ZSTD(Default::default())),
+            Some(other) => Err(Failure::Usage(format!("Parquet has no codec {other}"))),
+        }
     }
 
     /// The header of a new file. It takes over the codec and the user's metadata of its input.

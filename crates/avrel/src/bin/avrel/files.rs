@@ -24,6 +24,12 @@ pub enum FileFormat {
     Jsonl,
     /// One JSON array
     Json,
+    /// A Parquet file
+    Parquet,
+    /// An Arrow IPC file
+    Arrow,
+    /// CSV, for output only
+    Csv,
 }
 
 impl FileFormat {
@@ -130,22 +136,15 @@ impl Files {
         let is_output = |file: &&PathBuf| output.is_some() && fs::canonicalize(file).ok() == output;
         let mut files = Vec::new();
         for path in &self.paths {
-            let before = files.len();
-            if path.is_dir() {
-                find_containers(path, &mut HashSet::new(), &mut files)?;
-                if let Some(file) = files[before..].iter().find(is_output) {
-                    return Err(Failure::Usage(format!(
-                        "the output {} is also an input, through the folder {}; write it elsewhere, or name each input",
-                        file.display(),
-                        path.display()
-                    )));
-                }
-            } else {
-                files.push(path.clone())
+            let found = expand(std::slice::from_ref(path), &[FileFormat::Avro])?;
+            if let Some(file) = found.iter().find(is_output).filter(|_| path.is_dir()) {
+                return Err(Failure::Usage(format!(
+                    "the output {} is also an input, through the folder {}; write it elsewhere, or name each input",
+                    file.display(),
+                    path.display()
+                )));
             }
-            if files.len() == before {
-                return Err(Failure::Message(format!("there are no .avro files in {}", path.display())));
-            }
+            files.extend(found);
         }
         files.retain(|path| {
             let is_skipped =
@@ -159,8 +158,39 @@ impl Files {
     }
 }
 
+/// Puts the files of these formats at any depth in a folder in its place.
+pub fn expand(paths: &[PathBuf], formats: &[FileFormat]) -> Outcome<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for path in paths {
+        let before = files.len();
+        if path.is_dir() {
+            find_files(path, formats, &mut HashSet::new(), &mut files)?
+        } else {
+            files.push(path.clone())
+        }
+        if files.len() == before {
+            let extensions: Vec<String> = formats
+                .iter()
+                .filter_map(ValueEnum::to_possible_value)
+                .map(|it| format!(".{}", it.get_name()))
+                .collect();
+            return Err(Failure::Message(format!(
+                "there are no {} files in {}",
+                extensions.join(" or "),
+                path.display()
+            )));
+        }
+    }
+    Ok(files)
+}
+
 /// Names that start with `.` or `_` are what engines call their unfinished and auxiliary files.
-fn find_containers(folder: &Path, seen: &mut HashSet<PathBuf>, files: &mut Vec<PathBuf>) -> Outcome {
+fn find_files(
+    folder: &Path,
+    formats: &[FileFormat],
+    seen: &mut HashSet<PathBuf>,
+    files: &mut Vec<PathBuf>,
+) -> Outcome {
     let unreadable = |error| Failure::file("read", folder, error);
     // Links may lead to a folder twice, or in a loop.
     if !seen.insert(fs::canonicalize(folder).map_err(unreadable)?) {
@@ -171,8 +201,8 @@ fn find_containers(folder: &Path, seen: &mut HashSet<PathBuf>, files: &mut Vec<P
     entries.sort_by_key(fs::DirEntry::file_name);
     for entry in entries.iter().filter(|entry| !entry.file_name().to_string_lossy().starts_with(['.', '_'])) {
         if entry.path().is_dir() {
-            find_containers(&entry.path(), seen, files)?;
-        } else if FileFormat::of(&entry.path()) == Some(FileFormat::Avro) {
+            find_files(&entry.path(), formats, seen, files)?;
+        } else if FileFormat::of(&entry.path()).is_some_and(|format| formats.contains(&format)) {
             files.push(entry.path());
         }
     }

@@ -6,8 +6,10 @@ mod data;
 mod failure;
 mod files;
 mod findings;
+mod inputs;
 mod messages;
 mod sources;
+mod tables;
 
 use std::process::ExitCode;
 
@@ -55,16 +57,22 @@ enum Command {
     Concat(concat::Args),
     Repair(repair::Args),
     Random(random::Args),
+    Infer(infer::Args),
+    Extract(extract::Args),
+    Flatten(Box<flatten::Args>),
     #[command(subcommand)]
     Registry(registry::Command),
     Completions(completions::Args),
 }
 
 fn main() -> ExitCode {
-    let is_preprocess = std::env::args_os().nth(1).is_some_and(|name| name == "preprocess");
-    let words =
-        std::env::args_os().map(|word| if is_preprocess { preprocess::long_form(word) } else { word });
-    let command = Cli::parse_from(words).command;
+    // Two commands take the flags of the tools that they replace, which clap cannot express.
+    let respell = match std::env::args_os().nth(1).as_ref().and_then(|name| name.to_str()) {
+        Some("preprocess") => preprocess::long_form,
+        Some("extract") => extract::long_form,
+        _ => std::convert::identity,
+    };
+    let command = Cli::parse_from(std::env::args_os().map(respell)).command;
     // The main thread's stack cannot be sized, and is too small for the highest `--max-depth`.
     let stack = Limits { max_depth: data::HIGHEST_DEPTH, ..Limits::DEFAULT }.stack_bytes();
     match std::thread::Builder::new().stack_size(stack).spawn(|| run(command)).map(|thread| thread.join()) {
@@ -96,6 +104,9 @@ fn run(command: Command) -> Outcome {
         Command::Concat(args) => concat::run(args),
         Command::Repair(args) => repair::run(args),
         Command::Random(args) => random::run(args),
+        Command::Infer(args) => infer::run(args),
+        Command::Extract(args) => extract::run(args),
+        Command::Flatten(args) => flatten::run(*args),
         Command::Registry(command) => registry::run(command),
         Command::Completions(args) => completions::run(args),
     }

@@ -6,23 +6,26 @@ use avrel::codec::container::Header;
 use avrel::codec::convert::{Conversion, Format};
 use avrel::codec::json::Encoding;
 use avrel::schema::Plan;
+use avrel::tables::Input;
+use avrel::tables::arrow::Export;
 
 use crate::data::{ContainerArgs, JsonInput, LimitArgs, ReaderArgs, Threads};
 use crate::failure::{Failure, Outcome, note};
 use crate::files::{self, FileFormat, Output};
 use crate::findings::counted;
+use crate::inputs::{InferArgs, Source, warn_of_unknown_types};
 
-/// Convert between Avro files and JSON, or change a file's codec or schema
+/// Convert between Avro, JSON, Parquet and Arrow, write CSV, or change a file's codec or schema
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  avrel convert orders.jsonl orders.avro --schema order.avsc --codec zstandard\n  avrel convert old.avro new.avro --reader v2.avsc\n  avrel convert today.jsonl all.avro --append"
+    after_help = "Examples:\n  avrel convert orders.jsonl orders.avro --schema order.avsc --codec zstandard\n  avrel convert old.avro new.avro --reader v2.avsc\n  avrel convert orders.avro orders.parquet\n  avrel convert today.jsonl all.avro --append"
 )]
 pub struct Args {
-    /// An .avro, .jsonl or .json file, or - for standard input
+    /// An .avro, .jsonl, .json, .parquet or .arrow file, or - for standard input
     input: PathBuf,
-    /// An .avro, .jsonl or .json file, or - for standard output
+    /// One of the same or a .csv file, or - for standard output
     output: PathBuf,
-    /// The schema of JSON input
+    /// The schema of JSON input [default: inferred from all of it]
     #[arg(long, value_name = "FILE")]
     schema: Option<PathBuf>,
     #[command(flatten)]
@@ -43,8 +46,13 @@ pub struct Args {
     /// Indent JSON output
     #[arg(long)]
     pretty: bool,
+    /// Write CSV cells as they are, even if a spreadsheet would run them
+    #[arg(long)]
+    raw_csv: bool,
     #[command(flatten)]
     threads: Threads,
+    #[command(flatten)]
+    infer: InferArgs,
     #[command(flatten)]
     limits: LimitArgs,
 }
@@ -54,22 +62,29 @@ pub fn run(args: Args) -> Outcome {
     let (schema, reader) = (args.reader.include.optional(&args.schema)?, args.reader.get()?);
     let (file, existing) = args.append.then(|| open_for_append(&args)).transpose()?.unzip();
     let existing = existing.flatten();
-    let container = (from == FileFormat::Avro)
-        .then(|| files::open_container(&args.input, &args.limits, args.output == *"-"))
-        .transpose()
-        .map_err(|failure| match failure {
-            Failure::Message(message) if args.append && args.from.is_none() && args.input == *"-" => {
-                Failure::Message(format!("{message}; to add JSON, give --from jsonl"))
-            }
-            other => other,
-        })?;
-    let header = container.as_ref().map(|container| container.header());
-    let written_with = schema.as_ref().or(header.or(existing.as_ref()).map(|header| &header.schema));
-    let written_with = written_with
-        .ok_or_else(|| Failure::Usage("name the schema of the JSON with --schema FILE".into()))?
-        .clone();
-
+    let is_json = matches!(from, FileFormat::Json | FileFormat::Jsonl);
+    let schema = schema.or(existing.as_ref().filter(|_| is_json).map(|header| header.schema.clone()));
+    let source =
+        Source::new(&args.input, Some(from), is_json && schema.is_none())?.printing(args.output == *"-");
+    let schema = match schema {
+        None if is_json => Some(inferred(&args, &source)?),
+        given => given,
+    };
+    let input = source.open(schema.as_ref(), args.limits.get()).map_err(|failure| match failure {
+        Failure::Message(message) if args.from.is_none() && args.input == *"-" => {
+            Failure::Message(format!("{message}; for JSON, give --from jsonl"))
+        }
+        other => other,
+    })?;
+    let Some(written_with) = input.schema().cloned().or(schema) else {
+        return Err(Failure::Usage("name the schema with --schema FILE".into()));
+    };
     let wanted = reader.as_ref().unwrap_or(&written_with);
+    if matches!(to, FileFormat::Parquet | FileFormat::Arrow | FileFormat::Csv) {
+        return export(&args, &source, input, wanted, to);
+    }
+
+    let header = if let Input::Avro(container) = &input { Some(container.header()) } else { None };
     let format = match existing {
         Some(header) => {
             check_fits(wanted, &header.schema, &args.input, &args.output)?;
@@ -82,30 +97,56 @@ pub fn run(args: Args) -> Outcome {
     let output =
         file.map_or_else(|| Output::create(&args.output), |file| Ok(Output::of(file, &args.output)))?;
     let mut conversion = Conversion::new(output, format).threads(args.threads.get());
-    let added = match container {
-        Some(container) => conversion.add_container(container),
-        None => {
-            let input = files::open_with_progress(&args.input, args.output == *"-")?;
-            let json = args.json.reader(&written_with, &args.limits);
-            if from == FileFormat::Json {
-                conversion.add_json_array(input, &json)
-            } else {
-                conversion.add_json(input, &json)
-            }
-        }
-    };
-    added.map_err(|error| error.in_file(files::name(&args.input)))?;
+    let json = || args.json.reader(&written_with, &args.limits);
+    source.named(match input {
+        Input::Avro(container) => conversion.add_container(*container),
+        Input::Arrow(mut file) => conversion.add_datums(&written_with, |out| file.next_datum(out)),
+        Input::Json(text) => conversion.add_json_array(text, &json()),
+        Input::JsonLines(text) => conversion.add_json(text, &json()),
+    })?;
     finish(conversion, &args.output)
+}
+
+fn inferred(args: &Args, source: &Source) -> Outcome<Schema> {
+    let mut inference = args.infer.inference(&args.input, args.threads.get(), args.limits.get());
+    source.add_to(&mut inference)?;
+    warn_of_unknown_types(&inference);
+    source.named(inference.schema(None))
+}
+
+fn export(args: &Args, source: &Source, input: Input, schema: &Schema, to: FileFormat) -> Outcome {
+    if to != FileFormat::Parquet && (args.container.changes_header() || args.container.level.is_some()) {
+        return Err(Failure::Usage("--codec, --level and --meta are not for this output".into()));
+    }
+    if input.schema().is_none() && args.reader.get()?.is_some() {
+        return Err(Failure::Usage("from JSON to this output, give the schema with --schema alone".into()));
+    }
+    let (encoding, drops_unknown, threads, limits) =
+        (args.json.encoding.get(), args.json.drop_unknown, args.threads.get(), args.limits.get());
+    let (export, mut output) = (
+        Export { schema: schema.clone(), encoding, drops_unknown, threads, limits },
+        Output::create(&args.output)?,
+    );
+    let count = source.named(match to {
+        FileFormat::Parquet => export.to_parquet(input, &mut output, args.container.parquet_compression()?),
+        FileFormat::Arrow => export.to_arrow(input, &mut output),
+        _ => export.to_csv(input, &mut output, !args.raw_csv).map(|(count, guarded)| {
+            super::flatten::note_guarded(guarded);
+            count
+        }),
+    })?;
+    commit(output, count, &args.output)
 }
 
 fn formats(args: &Args) -> Outcome<(FileFormat, FileFormat)> {
     let likely = if args.schema.is_some() { FileFormat::Jsonl } else { FileFormat::Avro };
     // Engines often write container files with no extension.
     let from = args.from.or(FileFormat::of(&args.input)).unwrap_or(likely);
-    let opposite = if from == FileFormat::Avro { FileFormat::Jsonl } else { FileFormat::Avro };
+    let is_json = matches!(from, FileFormat::Json | FileFormat::Jsonl);
+    let opposite = if is_json { FileFormat::Avro } else { FileFormat::Jsonl };
     let to = FileFormat::choose(args.to, &args.output, opposite, "--to")?;
-    let mistake = if from == FileFormat::Avro && args.schema.is_some() {
-        "an Avro file has its own schema; to read it with another, use --reader"
+    let mistake = if !is_json && args.schema.is_some() {
+        "this input has its own schema; to read it with another, use --reader"
     } else if args.append && (to != FileFormat::Avro || args.output == *"-") {
         "--append needs an Avro file as the output"
     } else if args.pretty && to == FileFormat::Jsonl && args.output != *"-" {
@@ -162,11 +203,18 @@ pub fn new_format(
         }
         FileFormat::Jsonl => Ok(Format::json_lines(json).read_as(Some(schema))),
         FileFormat::Json => Ok(Format::json_array(json).read_as(Some(schema))),
+        _ => {
+            Err(Failure::Usage("this command writes Avro or JSON; `avrel convert` writes the others".into()))
+        }
     }
 }
 
 pub fn finish(conversion: Conversion<Output>, path: &Path) -> Outcome {
     let (output, count) = conversion.finish()?;
+    commit(output, count, path)
+}
+
+fn commit(output: Output, count: u64, path: &Path) -> Outcome {
     output.commit()?;
     if path != "-" {
         note(&format!("Wrote {} to {}", counted(count, "record"), path.display()));

@@ -3,9 +3,12 @@ use std::path::PathBuf;
 use avrel::codegen::{JavaOptions, Language, OptionalGetters, StringType};
 use avrel::compiler::OutputFolder;
 
-use crate::failure::{Outcome, note};
+use avrel::tables::{Layout, LayoutOptions, Mapping, create_sql};
+
+use crate::failure::{Outcome, note, print};
 use crate::findings::{Format, counted};
 use crate::sources::ProjectArgs;
+use crate::tables::{DialectArg, ModeArg, read_mapping, show_warnings};
 
 /// Generate code for every type of a project
 #[derive(clap::Subcommand)]
@@ -19,6 +22,25 @@ pub enum Command {
     Python(Args),
     /// Types for avsc
     Typescript(Args),
+    /// The tables that `avrel flatten` fills
+    Sql(SqlArgs),
+}
+
+#[derive(clap::Args)]
+pub struct SqlArgs {
+    #[command(flatten)]
+    project: ProjectArgs,
+    /// A mapping file to use in place of a project's messages
+    #[arg(long, value_name = "FILE", conflicts_with = "paths")]
+    mapping: Option<PathBuf>,
+    #[arg(long, value_enum, default_value_t)]
+    dialect: DialectArg,
+    /// The mode that they will be loaded in, which decides their keys
+    #[arg(long, value_enum)]
+    mode: Option<ModeArg>,
+    /// The folder to write tables.sql to [default: print it]
+    #[arg(short, long, value_name = "DIR")]
+    output: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]
@@ -56,6 +78,7 @@ pub struct JavaArgs {
 
 pub fn run(command: Command) -> Outcome {
     let (language, args) = match command {
+        Command::Sql(args) => return sql(args),
         Command::Rust(args) => (Language::Rust, args),
         Command::Java(args) => (Language::Java(args.options()), args.common),
         Command::Python(args) => (Language::Python, args),
@@ -73,6 +96,31 @@ pub fn run(command: Command) -> Outcome {
         "Generated {} in {} ({changes})",
         counted(written.changed + written.unchanged, "file"),
         args.output.display()
+    ));
+    Ok(())
+}
+
+fn sql(args: SqlArgs) -> Outcome {
+    let mapping = match &args.mapping {
+        Some(path) => read_mapping(path)?,
+        None => Mapping::of(&args.project.select()?.compiler.compile()?.messages(), "data"),
+    };
+    let layout = Layout::new(
+        &mapping,
+        &LayoutOptions {
+            mode: args.mode.map(Into::into),
+            dialect: args.dialect.into(),
+            ..Default::default()
+        },
+    )?;
+    show_warnings(&layout);
+    let text = create_sql(layout.tables(), args.dialect.into());
+    let Some(folder) = args.output else { return print(&text) };
+    OutputFolder::new(&folder).write("sql", &["tables.sql".into()], |_| text.clone())?;
+    note(&format!(
+        "Generated {} in {}",
+        counted(layout.tables().len(), "table"),
+        folder.join("tables.sql").display()
     ));
     Ok(())
 }

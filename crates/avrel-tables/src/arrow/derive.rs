@@ -1,0 +1,121 @@
+//! The Avro schema for an Arrow one.
+
+use arrow_schema::{DataType, Field, Fields, TimeUnit};
+use avrel_codec::{Error, ErrorKind, Result};
+use avrel_schema::json::{Json, Value};
+use avrel_schema::{Field as AvroField, Schema};
+
+use super::nested::Nested;
+use crate::names::{Names, clean};
+
+/// The schema that the data was exported from, if the columns are still those that it gave. Otherwise one is derived.
+pub(super) fn avro_schema(arrow: &arrow_schema::Schema, name: &str) -> Result<Schema> {
+    let noted = arrow.metadata.get(super::SCHEMA_KEY).and_then(|text| Schema::parse_lenient(text).ok());
+    if let Some(schema) = noted
+        .filter(|schema| Nested::new(schema).is_ok_and(|nested| nested.schema.fields() == arrow.fields()))
+    {
+        return Ok(schema);
+    }
+    let tree = record(arrow.fields(), name, &mut Names::for_sql(usize::MAX))?;
+    Ok(Schema::parse(&tree.to_string())?)
+}
+
+fn record(fields: &Fields, name: &str, types: &mut Names) -> Result<Json> {
+    let own = types.take_numbered(&if avrel_schema::primitive(name).is_some() {
+        format!("{name}_")
+    } else {
+        name.to_owned()
+    });
+    let wanted: Vec<_> =
+        fields.iter().map(|field| (clean(field.name()), clean(field.name()) != *field.name())).collect();
+    let field = |(field, name): (&arrow_schema::FieldRef, String)| {
+        let ty = nullable(field, &name, types).map_err(|error| error.in_field(field.name()))?;
+        let default = ty.as_array().map(|_| ("default", Value::Null.into()));
+        let is_unique = fields.iter().filter(|other| other.name() == field.name()).count() == 1;
+        let key = (name != *field.name() && is_unique)
+            .then(|| (AvroField::JSON_NAME, field.name().as_str().into()));
+        Ok(Json::object([("name", name.as_str().into()), ("type", ty)].into_iter().chain(default).chain(key)))
+    };
+    let fields = fields.iter().zip(Names::exact().assign(&wanted)).map(field).collect::<Result<Json>>()?;
+    Ok(Json::object([("type", "record".into()), ("name", own.as_str().into()), ("fields", fields)]))
+}
+
+fn nullable(field: &Field, name: &str, types: &mut Names) -> Result<Json> {
+    let ty = match (field.extension_type_name(), field.data_type()) {
+        (Some("arrow.uuid"), DataType::FixedSizeBinary(16)) => logical("string", "uuid"),
+        (_, data_type) => plain(data_type, name, types)?,
+    };
+    Ok(if field.is_nullable() && ty.as_str() != Some("null") {
+        Json::from_iter(["null".into(), ty])
+    } else {
+        ty
+    })
+}
+
+fn logical(base: &str, name: &str) -> Json {
+    Json::object([("type", base.into()), ("logicalType", name.into())])
+}
+
+fn decimal(precision: u8, scale: i8) -> Json {
+    let [precision, scale] = [i64::from(precision), scale.into()].map(|number| Value::Integer(number).into());
+    Json::object([
+        ("type", "bytes".into()),
+        ("logicalType", "decimal".into()),
+        ("precision", precision),
+        ("scale", scale),
+    ])
+}
+
+/// Seconds become milliseconds, which is the coarsest unit that Avro has.
+fn unit_name(unit: &TimeUnit) -> &'static str {
+    match unit {
+        TimeUnit::Second | TimeUnit::Millisecond => "millis",
+        TimeUnit::Microsecond => "micros",
+        TimeUnit::Nanosecond => "nanos",
+    }
+}
+
+fn plain(data_type: &DataType, name: &str, types: &mut Names) -> Result<Json> {
+    use DataType::*;
+    let container = |keyword: &str, key, inner| Json::object([("type", keyword.into()), (key, inner)]);
+    Ok(match data_type {
+        Null => "null".into(),
+        Boolean => "boolean".into(),
+        Int8 | Int16 | Int32 | UInt8 | UInt16 => "int".into(),
+        Int64 | UInt32 => "long".into(),
+        UInt64 => decimal(20, 0),
+        Float16 | Float32 => "float".into(),
+        Float64 => "double".into(),
+        Utf8 | LargeUtf8 | Utf8View => "string".into(),
+        Binary | LargeBinary | BinaryView | FixedSizeBinary(_) => "bytes".into(),
+        Decimal32(precision, scale)
+        | Decimal64(precision, scale)
+        | Decimal128(precision, scale)
+        | Decimal256(precision, scale)
+            if *scale >= 0 =>
+        {
+            decimal(*precision, *scale)
+        }
+        Date32 => logical("int", "date"),
+        Date64 => logical("long", "local-timestamp-millis"),
+        Time32(_) => logical("int", "time-millis"),
+        Time64(unit) => logical("long", &format!("time-{}", unit_name(unit))),
+        Duration(unit) => logical("long", &format!("duration-{}", unit_name(unit))),
+        Timestamp(unit, zone) => logical(
+            "long",
+            &format!("{}timestamp-{}", if zone.is_some() { "" } else { "local-" }, unit_name(unit)),
+        ),
+        Dictionary(_, values) => plain(values, name, types)?,
+        List(item) | LargeList(item) | FixedSizeList(item, _) => {
+            container("array", "items", nullable(item, name, types)?)
+        }
+        Struct(fields) => record(fields, name, types)?,
+        Map(entries, _) => match entries.data_type() {
+            Struct(pair) if matches!(pair[0].data_type(), Utf8 | LargeUtf8 | Utf8View) => {
+                container("map", "values", nullable(&pair[1], name, types)?)
+            }
+            other => container("array", "items", plain(other, name, types)?),
+        },
+        other => return Err(Error::new(ErrorKind::Invalid, format!("Avro has no type for {other}"))),
+    })
+}

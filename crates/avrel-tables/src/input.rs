@@ -1,0 +1,128 @@
+//! Reads any input in chunks, and works on them with several threads.
+
+use std::io::Read;
+
+use avrel_codec::container::{Reader, StoredBlock};
+use avrel_codec::json::tokens::{Piece, Splitter};
+use avrel_codec::{Error, ErrorKind, Result};
+use avrel_schema::{Limits, Schema};
+use rayon::prelude::*;
+
+use crate::arrow::ArrowFile;
+
+/// How much input one thread takes at a time.
+pub(crate) const CHUNK_BYTES: usize = 1 << 20;
+
+/// Absent values take room too, so many columns get less input at a time.
+pub(crate) fn chunk_bytes(columns: usize) -> usize {
+    (32 * CHUNK_BYTES / columns.max(1)).clamp(4 << 10, CHUNK_BYTES)
+}
+
+/// A source of messages.
+pub enum Input<'r> {
+    /// JSON values: lines, pretty-printed values in a row, or one array.
+    Json(Box<dyn Read + Send + 'r>),
+    /// The same, where a leading `[` starts the first value rather than a list of them.
+    JsonLines(Box<dyn Read + Send + 'r>),
+    /// A container file.
+    Avro(Box<Reader<Box<dyn Read + Send + 'r>>>),
+    /// A Parquet or Arrow file.
+    Arrow(Box<ArrowFile>),
+}
+
+pub(crate) enum Chunk {
+    Json(Piece),
+    Avro(Vec<StoredBlock>),
+}
+
+type Chunks<'r> = Box<dyn FnMut() -> Result<Option<Chunk>> + Send + 'r>;
+
+impl<'r> Input<'r> {
+    /// The schema that its messages were written with. JSON has none.
+    pub fn schema(&self) -> Option<&Schema> {
+        match self {
+            Input::Json(_) | Input::JsonLines(_) => None,
+            Input::Avro(reader) => Some(&reader.header().schema),
+            Input::Arrow(file) => Some(file.schema()),
+        }
+    }
+
+    pub(crate) fn chunks(self, bytes: usize, limits: &Limits) -> Chunks<'r> {
+        let unwraps_array = matches!(self, Input::Json(_));
+        match self {
+            Input::Json(input) | Input::JsonLines(input) => {
+                let mut splitter =
+                    Splitter::new(input, unwraps_array, limits.max_block_bytes).piece_bytes(bytes);
+                Box::new(move || {
+                    let mut piece = Piece::default();
+                    Ok(splitter.next(&mut piece)?.then_some(Chunk::Json(piece)))
+                })
+            }
+            Input::Avro(mut reader) => Box::new(move || {
+                let (mut blocks, mut size) = (Vec::new(), 0);
+                // Avro is denser than JSON, and a block may be compressed many times over.
+                while size < bytes / 2
+                    && blocks.len() < 16
+                    && let Some(block) = reader.next_stored()?
+                {
+                    size += block.size();
+                    blocks.push(block);
+                }
+                Ok((!blocks.is_empty()).then_some(Chunk::Avro(blocks)))
+            }),
+            Input::Arrow(mut file) => {
+                Box::new(move || Ok(file.next_block(bytes / 2)?.map(|block| Chunk::Avro(vec![block]))))
+            }
+        }
+    }
+}
+
+/// Threads that are kept from one input to the next.
+pub(crate) struct Workers(rayon::ThreadPool);
+
+impl Workers {
+    pub(crate) fn new(threads: usize, limits: &Limits) -> Result<Workers> {
+        let builder = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads.max(1))
+            .stack_size(limits.stack_bytes().max(8 << 20));
+        builder
+            .build()
+            .map(Workers)
+            .map_err(|error| Error::new(ErrorKind::Io(std::io::ErrorKind::Other), error))
+    }
+
+    pub(crate) fn run<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        self.0.install(work)
+    }
+
+    /// Works on a few chunks at once, while `take` has the results of those before them. Stops at the first failure in input order.
+    pub(crate) fn in_rounds<T: Send>(
+        &self,
+        mut next: Chunks,
+        work: impl Fn(Chunk) -> Result<T> + Sync,
+        mut take: impl FnMut(Vec<T>) -> Result<()> + Send,
+    ) -> Result<()> {
+        let size = 2 * self.0.current_num_threads();
+        self.run(|| {
+            let mut done = Vec::new();
+            loop {
+                let round = || {
+                    let mut has_failed = false;
+                    let chunks = std::iter::from_fn(|| {
+                        if has_failed { None } else { next().inspect_err(|_| has_failed = true).transpose() }
+                    });
+                    let chunks: Vec<Result<Chunk>> = chunks.take(size).collect();
+                    chunks.into_par_iter().with_max_len(1).map(|chunk| work(chunk?)).collect::<Vec<_>>()
+                };
+                let (taken, results) = rayon::join(
+                    || if done.is_empty() { Ok(()) } else { take(std::mem::take(&mut done)) },
+                    round,
+                );
+                done = taken.and(results.into_iter().collect())?;
+                if done.is_empty() {
+                    return Ok(());
+                }
+            }
+        })
+    }
+}

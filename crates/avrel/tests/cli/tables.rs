@@ -1,0 +1,120 @@
+use serde_json::{Value, json};
+
+use crate::sandbox::Sandbox;
+
+#[test]
+fn extract_writes_a_mapping_and_later_widens_it_with_its_annotations() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "m.json",
+        r#"{"n":7,"kind":"Sale-EU","data":{"id":1,"at":"2020-01-02 03:04:05","price":2.5}}"#,
+    );
+    assert!(
+        sandbox
+            .ok("extract -input m.json -messageType kind -trimAfterDash true")
+            .contains("Output: m.json.avro")
+    );
+    let mut mapping: Value = serde_json::from_str(&sandbox.read("m.json.avro")).unwrap();
+    let fields = json!([{"name": "id", "type": "long"}, {"name": "at", "type": "string"}, {"name": "price", "type": "double"}]);
+    assert_eq!(
+        mapping,
+        json!({"avroSchema": [{"type": "record", "name": "Sale", "fields": fields}], "annotations": []})
+    );
+    mapping["annotations"] = json!([{"path": "Sale.id", "isKey": "true"}]);
+    sandbox.write("m.json.avro", mapping.to_string());
+    sandbox.write(
+        "more.json",
+        r#"{"data":{"id":1,"price":3,"tags":["a"]},"kind":"Sale"} {"kind":"Shop","data":{"id":2}}"#,
+    );
+    sandbox.ok("extract -input more.json -output m.json.avro -messageType kind");
+    let load =
+        "flatten m.json more.json --mapping m.json.avro --message-type kind --trim-after-dash --to csv";
+    sandbox.run(&format!("{load} -o a")).fails_with(0, "gave no column (see --keep-envelope): n (1)");
+    sandbox.ok(&format!("{load} -o b --keep-envelope n"));
+    assert_eq!(
+        sandbox.read("b/Sale.csv"),
+        "n,id,at,price,tags__present\n7,1,2020-01-02 03:04:05,2.5,false\n,1,,3.0,true\n"
+    );
+    sandbox.run(&format!("{load} -o c --mode merge")).fails_with(1, "`Shop` has none");
+}
+
+#[test]
+fn inferred_loads_go_on_from_the_schema_of_the_last() {
+    let sandbox = Sandbox::new();
+    sandbox.run_with("flatten - --name T -o out --to csv", r#"[{"a": 1.5, "b": true}]"#).success();
+    assert_eq!(
+        sandbox.run_with("flatten - --name T -o out --to csv", r#"{"c": "x", "a": 2}"#).success(),
+        "T  1 row\n"
+    );
+    assert_eq!(sandbox.read("out/T.csv"), "_row,a,b,c\n1,1.5,true,\n2,2.0,,x\n");
+    sandbox
+        .run_with("flatten - --name T -o out --to csv", r#"{"a": "x"}"#)
+        .fails_with(1, "nothing was written");
+    sandbox.run_with("flatten - --name T -o out", "{}").fails_with(1, "another format");
+}
+
+#[test]
+fn a_bad_message_fails_the_load_unless_there_is_a_rejects_file() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("r.avdl", "record R { int a; }")
+        .write("r.jsonl", "{\"a\":1}\n{\"a\":\"x\"}\n{\"a\":3,\"b\":0}\n");
+    for target in ["out", "out.sqlite"] {
+        sandbox
+            .run(&format!("flatten r.jsonl --schema r.avdl -o {target}"))
+            .fails_with(1, "r.jsonl: line 2, column 6, field a");
+        assert_eq!(std::fs::read_dir(sandbox.path("")).unwrap().count(), 2);
+    }
+    sandbox
+        .run("flatten r.jsonl --schema r.avdl -o out --rejects bad.jsonl --drop-unknown")
+        .fails_with(0, "Dropped these fields: R.b (1)");
+    let reject: Value = serde_json::from_str(&sandbox.read("bad.jsonl")).unwrap();
+    assert_eq!(
+        [&reject["line"], &reject["path"], &reject["message"]],
+        [&json!(2), &json!("a"), &json!("{\"a\":\"x\"}")]
+    );
+}
+
+#[test]
+fn avro_input_is_resolved_and_loses_no_field_unasked() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("R.jsonl", r#"{"a":1,"b":"x"}"#)
+        .write("r.avdl", "record R { double a; int c = 5; }")
+        .ok("convert R.jsonl r.avro");
+    sandbox
+        .run("flatten r.avro --schema r.avdl -o out --to csv")
+        .fails_with(1, "neither has nor ignores the field `R.b`");
+    sandbox.ok("flatten r.avro --schema r.avdl -o out --to csv --drop-unknown");
+    assert_eq!(sandbox.read("out/R.csv"), "_row,a,c\n1,1.0,5\n");
+}
+
+#[test]
+fn convert_goes_through_parquet_and_arrow_and_out_to_csv() {
+    let (sandbox, line) = (Sandbox::new(), "{\"a b\":{\"n\":1},\"u\":[1,\"=x\"],\"s\":\"@\"}\n");
+    sandbox.write("in.jsonl", line).ok("convert in.jsonl a.parquet --codec zstandard");
+    sandbox.ok("convert a.parquet a.arrow");
+    assert_eq!(sandbox.ok("convert a.arrow -"), line);
+    assert_eq!(sandbox.ok("convert a.arrow - --to csv"), "a_b_n,u,s\n1,\"[1,\"\"=x\"\"]\",'@\n");
+}
+
+#[test]
+fn sql_and_explain_show_the_tables_of_messages_only() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "s/o.avdl",
+        "record Line { decimal(9, 2) price; } record Order { uuid id; array<Line> lines; }",
+    );
+    let sql = sandbox.ok("gen sql s");
+    assert!(
+        sql.contains("\"price\" numeric(9, 2)")
+            && sql.contains("FOREIGN KEY (\"Order_row\") REFERENCES \"Order\" (\"_row\")")
+            && !sql.contains("\"Line\""),
+        "{sql}"
+    );
+    assert!(
+        sandbox
+            .ok("flatten --explain --schema s/o.avdl#Order")
+            .contains("Order_lines (from Order.lines[], a child of Order)")
+    );
+}
