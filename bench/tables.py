@@ -1,5 +1,7 @@
 """Inference and tables beside DuckDB, the Arrow crates and psql."""
 
+import json
+import re
 import shutil
 import subprocess
 import sys
@@ -47,13 +49,16 @@ def empty(folder: Path) -> None:
 
 def memory(data: Path, folder: Path) -> None:
     heading("On 2 GB of `orders` JSON", "Seconds", "Peak MiB")
-    large, keyed, out = folder / "large.jsonl", folder / "keyed.avsc", folder / "out"
-    schema = (data / "orders.avsc").read_text()
-    keyed.write_text(schema.replace('"name": "order_id"', '"name": "order_id", "isKey": true', 1))
+    large, keyed, out = folder / "large.jsonl", folder / "keyed.json", folder / "out"
+    schema = json.loads((data / "orders.avsc").read_text())
+    key = {"path": f"{schema['name']}.order_id", "isKey": True}
+    keyed.write_text(json.dumps({"avroSchema": [schema], "annotations": [key]}))
+    # Each copy gets keys of its own, so that merging must remember them all.
     with large.open("wb") as file:
         while file.tell() < 2e9:
+            copy = b"%08x" % file.tell()
             with (data / "orders.jsonl").open("rb") as part:
-                shutil.copyfileobj(part, file)
+                file.writelines(re.sub(rb'(?<="order_id":").{8}', copy, line, count=1) for line in part)
     for name, *command in [
         ("infer", "infer", large),
         ("flatten, append", "flatten", large, "--schema", data / "orders.avsc", "-o", out),
