@@ -18,6 +18,7 @@ import org.apache.avro.file.DataFileWriter;
 import org.apache.avro.generic.GenericData;
 import org.apache.avro.generic.GenericDatumReader;
 import org.apache.avro.generic.GenericDatumWriter;
+import org.apache.avro.io.DecoderFactory;
 import org.apache.avro.io.Encoder;
 import org.apache.avro.io.EncoderFactory;
 import org.apache.avro.message.BinaryMessageDecoder;
@@ -49,10 +50,17 @@ public final class Peer {
       case "printProtocol" -> Protocol.parse(argument).toString();
       case "fingerprint" -> SchemaNormalization.parsingFingerprint64(new Schema.Parser().parse(argument));
       case "copy" -> copy(argument, request.get(2).asText(), request.get(3).asText());
+      case "read" -> read(argument, request.get(2).asText(), request.get(3).asText());
       case "toJson" -> toJson(argument);
       case "singleObject" -> singleObject(argument, request.get(2).asText());
       default -> throw new IllegalArgumentException("unknown request " + request.get(0));
     };
+  }
+
+  private static String read(String writer, String reader, String hex) throws IOException {
+    GenericDatumReader<Object> datums =
+        new GenericDatumReader<>(new Schema.Parser().parse(writer), new Schema.Parser().parse(reader));
+    return String.valueOf(datums.read(null, DecoderFactory.get().binaryDecoder(HexFormat.of().parseHex(hex), null)));
   }
 
   /** Decodes every record of a file, and encodes it again into another. */

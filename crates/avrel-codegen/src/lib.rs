@@ -12,6 +12,7 @@
 //! Names, types and escaping are decided in Rust. The templates only lay text out.
 
 mod datum;
+mod declarations;
 mod java;
 mod modules;
 mod python;
@@ -24,6 +25,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use avrel_schema::{Code, Diagnostic, Graph, Protocol, Report, Schema, TypeId};
+pub use declarations::{Declaration, Member, declarations};
 pub use java::{JavaOptions, OptionalGetters, StringType};
 
 /// What to generate.
@@ -41,6 +43,21 @@ pub enum Language {
 }
 
 impl Language {
+    /// Each language, with its default options.
+    pub fn all() -> [Language; 4] {
+        [Language::Rust, Language::Java(JavaOptions::default()), Language::Python, Language::TypeScript]
+    }
+
+    /// Its name as it is written in prose.
+    pub fn title(&self) -> &'static str {
+        match self {
+            Language::Rust => "Rust",
+            Language::Java(_) => "Java",
+            Language::Python => "Python",
+            Language::TypeScript => "TypeScript",
+        }
+    }
+
     /// Its name in lower case.
     pub fn name(&self) -> &'static str {
         match self {

@@ -7,6 +7,7 @@ use avrel_schema::{Schema, TypeId};
 use foldhash::HashMap;
 
 use crate::text::Scope;
+use crate::{Declaration, Member};
 
 /// The types with no namespace get a module of their own, which others can import like any. The root re-exports them.
 const NO_NAMESPACE: &str = "no_namespace";
@@ -69,6 +70,25 @@ impl Modules {
 
     pub(crate) fn name(&self, id: TypeId) -> &str {
         &self.places[&id].1
+    }
+
+    pub(crate) fn path(&self, id: TypeId, separator: &str) -> String {
+        [&self.all[self.home(id)].path.join(separator), self.name(id)].join(separator)
+    }
+
+    /// For a language that imports whole modules: each type, with the members that it has as its module sees them.
+    pub(crate) fn declarations(
+        &self,
+        members: impl Fn(&View, &Schema) -> Vec<Member>,
+    ) -> Vec<(TypeId, Declaration)> {
+        let mut declared = Vec::new();
+        for (at, module) in self.all.iter().enumerate() {
+            let view = self.view(at, "");
+            declared.extend(module.types.iter().map(|it| {
+                (it.id(), Declaration { path: self.path(it.id(), "."), members: members(&view, it) })
+            }));
+        }
+        declared
     }
 
     /// The module whose types this one offers as its own.

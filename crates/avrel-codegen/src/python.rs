@@ -9,7 +9,7 @@ use crate::datum::{Datum, default_of};
 use crate::modules::{Modules, Spelling, View};
 use crate::templates::load;
 use crate::text::{Notes, Scope, joined, quoted, starting_with_letter};
-use crate::{File, Result};
+use crate::{Declaration, File, Member, Result};
 
 const KEYWORDS: &str = "False None True and as assert async await break class continue def del elif else except finally \
     for from global if import in is lambda nonlocal not or pass raise return try while with yield";
@@ -38,6 +38,17 @@ pub(crate) fn generate(types: &[Schema]) -> Result<Vec<File>> {
         files.push(templates.file(module.file("__init__.py"), "python", context)?);
     }
     Ok(files)
+}
+
+pub(crate) fn declarations(types: &[Schema]) -> Vec<(TypeId, Declaration)> {
+    Modules::new(types, &SPELLING).declarations(|view, schema| {
+        let namer = Namer { graph: schema.graph(), view };
+        let fields = namer.fields(schema.id()).into_iter().zip(schema.root().fields());
+        match schema.kind() {
+            Kind::Enum(symbols) => Member::symbols(members(symbols)),
+            _ => fields.map(|(name, field)| Member::new(name, namer.ty(field.ty))).collect(),
+        }
+    })
 }
 
 struct Namer<'a> {

@@ -6,7 +6,7 @@ use minijinja::{Value, context};
 use crate::modules::{Modules, Spelling, View};
 use crate::templates::load;
 use crate::text::{Notes, joined, names_in, quoted};
-use crate::{File, Result, refuse, without_null};
+use crate::{Declaration, File, Member, Result, refuse, without_null};
 
 const RESERVED: &str = "abstract any arguments as asserts await bigint boolean break case catch class const continue \
     debugger declare default delete do else enum eval export exports extends false finally for function globalThis if \
@@ -41,6 +41,21 @@ pub(crate) fn generate(types: &[Schema]) -> Result<Vec<File>> {
         files.push(templates.file(module.file("index.ts"), "typescript", context)?);
     }
     Ok(files)
+}
+
+pub(crate) fn declarations(types: &[Schema]) -> Vec<(TypeId, Declaration)> {
+    Modules::new(types, &SPELLING).declarations(|view, schema| {
+        let namer = Namer { graph: schema.graph(), view };
+        match schema.kind() {
+            Kind::Enum(it) => Member::symbols(it.symbols.clone()),
+            _ => schema
+                .root()
+                .fields()
+                .iter()
+                .map(|it| Member::new(it.name.clone(), namer.ty(it.ty)))
+                .collect(),
+        }
+    })
 }
 
 struct Namer<'a> {

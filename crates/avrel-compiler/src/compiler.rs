@@ -1,13 +1,14 @@
 //! Gathers the inputs of a compilation and runs it.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use avrel_schema::link::Linked;
 use avrel_schema::source::{SourceId, Span};
 use avrel_schema::{Code, Diagnostic, Report};
 
 use crate::discover::{Found, Search, file_error, is_passed_over};
+use crate::files::{Files, SharedFiles};
 use crate::format::Rewrite;
 use crate::load::{Loader, Pending, Role, tidy};
 use crate::project::{Compilation, Compiled, Project};
@@ -17,6 +18,7 @@ use crate::{Config, Conventions};
 /// The inputs of a compilation. The order in which they are given does not affect the result.
 #[derive(Clone, Debug, Default)]
 pub struct Compiler {
+    files: SharedFiles,
     paths: Vec<PathBuf>,
     texts: Vec<(PathBuf, String)>,
     include: Vec<PathBuf>,
@@ -37,6 +39,11 @@ impl Compiler {
     /// A compiler with no inputs.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// A compiler whose paths are in another tree than the disk.
+    pub fn reading(files: Arc<dyn Files>) -> Self {
+        Compiler { files: SharedFiles(Some(files)), ..Self::default() }
     }
 
     /// Adds a file, or every source file under a folder.
@@ -72,11 +79,7 @@ impl Compiler {
         if has_inputs { &mut self.include } else { &mut self.paths }.extend(config.sources.iter().cloned());
         self.include.extend(config.include.iter().cloned());
         self.exclude.extend(config.exclude.iter().chain(&config.output).cloned());
-        self.roots = config
-            .sources
-            .iter()
-            .filter_map(|root| fs::canonicalize(Path::new(".").join(root)).ok())
-            .collect();
+        self.roots = config.sources.iter().filter_map(|root| self.files.real_path(root).ok()).collect();
         self.conventions = config.conventions.clone();
         self
     }
@@ -84,6 +87,14 @@ impl Compiler {
     /// Compiles everything, and reports all mistakes at once.
     pub fn compile(self) -> Result<Project, Report> {
         self.run(None).map(Project::new)
+    }
+
+    /// Leaves out the paths that hold no schemas, as those of an earlier commit may. Returns `None` if that is all of them.
+    pub fn without_empty_paths(mut self) -> Option<Self> {
+        let (files, excluded) = (self.files.clone(), self.excluded());
+        self.include.retain(|folder| files.real_path(folder).is_ok());
+        self.paths.retain(|path| !Search::run(&*files, path, true, &excluded).found.is_empty());
+        (!self.paths.is_empty()).then_some(self)
     }
 
     /// Formats the sources, which need only parse. Returns the files that would change, and why some cannot be formatted.
@@ -106,8 +117,8 @@ impl Compiler {
         }
         self.include.append(&mut self.paths);
         let folder = path.parent().unwrap_or(Path::new("")).to_owned();
-        let config = Config::find(&folder)?;
-        let is_in_project = config.as_ref().is_some_and(|config| is_source(config, &path));
+        let config = Config::find_in(&*self.files, &folder)?;
+        let is_in_project = config.as_ref().is_some_and(|config| is_source(&*self.files, config, &path));
         let beside = (!is_in_project).then_some(Beside { folder, after: self.include.len() });
         self.paths.push(path);
         let mut compiler = config.iter().fold(self, Compiler::config);
@@ -128,17 +139,19 @@ impl Compiler {
     }
 
     fn excluded(&self) -> Vec<PathBuf> {
-        self.exclude.iter().filter_map(|path| fs::canonicalize(path).ok()).collect()
+        self.exclude.iter().filter_map(|path| self.files.real_path(path).ok()).collect()
     }
 
     fn run(mut self, beside: Option<Beside>) -> Result<Compilation, Report> {
         let excluded = self.excluded();
         let mut diagnostics: Vec<_> = self.exclude.iter().filter_map(|path| pattern_error(path)).collect();
         let mut loader = Loader::default();
+        loader.files = self.files.clone();
         loader.add(self.inputs(&excluded, &mut diagnostics), Role::Input);
         loader.follow_imports(&self.include);
         for folder in self.include.iter().filter(|folder| !folder.as_os_str().is_empty()) {
-            diagnostics.extend(fs::metadata(folder).err().map(|error| file_error("read", folder, &error)));
+            diagnostics
+                .extend(self.files.real_path(folder).err().map(|error| file_error("read", folder, &error)));
         }
 
         let link = |loader: &Loader| self.conventions.link(loader, &self.roots);
@@ -155,7 +168,7 @@ impl Compiler {
             if !folders.is_empty() && lacks_types(&mistakes) {
                 let known = loader.documents.len();
                 for folder in folders {
-                    let search = Search::run(folder, is_recursive, excluded);
+                    let search = Search::run(&*self.files, folder, is_recursive, excluded);
                     diagnostics.extend(search.diagnostics.into_iter().filter(|_| is_recursive));
                     loader.add(
                         search.found.into_iter().map(|file| Pending { file, text: None }).collect(),
@@ -180,7 +193,7 @@ impl Compiler {
     fn inputs(&mut self, excluded: &[PathBuf], diagnostics: &mut Vec<Diagnostic>) -> Vec<Pending> {
         let mut inputs = Vec::new();
         for path in &self.paths {
-            let mut search = Search::run(path, true, excluded);
+            let mut search = Search::run(&*self.files, path, true, excluded);
             if search.found.is_empty() && search.diagnostics.is_empty() {
                 let mistake =
                     Diagnostic::error(Code::File, format!("there are no schemas in {}", path.display()));
@@ -205,9 +218,9 @@ impl Compiler {
     }
 }
 
-fn is_source(config: &Config, path: &Path) -> bool {
-    let Ok(real) = fs::canonicalize(path) else { return false };
-    let below = |root: &PathBuf| real.strip_prefix(fs::canonicalize(Path::new(".").join(root)).ok()?).ok();
+fn is_source(files: &dyn Files, config: &Config, path: &Path) -> bool {
+    let Ok(real) = files.real_path(path) else { return false };
+    let below = |root: &PathBuf| real.strip_prefix(files.real_path(root).ok()?).ok();
     config.exclude.iter().chain(&config.output).all(|root| below(root).is_none())
         && (config.sources.iter().filter_map(below))
             .any(|rest| !rest.iter().any(|name| is_passed_over(&name.to_string_lossy())))

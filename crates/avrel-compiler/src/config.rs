@@ -1,7 +1,6 @@
 //! `avrel.toml`.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use avrel_schema::source::{Source, Sources, Span};
@@ -9,6 +8,7 @@ use avrel_schema::{Code, Diagnostic, Report};
 use serde::{Deserialize, Deserializer};
 
 use crate::discover::file_error;
+use crate::files::{Disk, FileKind, Files};
 use crate::load::tidy;
 use crate::{Conventions, lint::LintConfig};
 
@@ -43,6 +43,9 @@ pub struct Config {
     /// Which lint rules apply where.
     #[serde(default)]
     pub lint: LintConfig,
+    /// Which changes `avrel breaking` stops.
+    #[serde(default)]
+    pub breaking: BreakingConfig,
     /// The folder that holds the file.
     #[serde(skip)]
     pub folder: PathBuf,
@@ -62,6 +65,36 @@ pub struct RegistryConfig {
     pub references: bool,
     /// A level that every schema must pass, besides its subject's own.
     pub compatibility: Option<String>,
+}
+
+/// The `[breaking]` table.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct BreakingConfig {
+    /// The level of all that has no other.
+    pub level: Option<String>,
+    /// Levels by file or folder. The nearest path decides.
+    pub paths: BTreeMap<PathBuf, String>,
+    /// Levels by subject, which come before those by path.
+    pub subjects: BTreeMap<String, String>,
+    /// The grades that fail.
+    pub grades: Option<Vec<String>>,
+    /// The languages that the grade `code` is about.
+    pub languages: Option<Vec<String>>,
+    /// The breaks that are meant.
+    pub accept: Vec<Accepted>,
+}
+
+/// One `[[breaking.accept]]` table.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Accepted {
+    /// The finding's id.
+    pub id: String,
+    /// Why it is accepted.
+    pub reason: String,
 }
 
 /// One `[topics.NAME]` table.
@@ -99,21 +132,35 @@ impl Config {
 
     /// Loads the `avrel.toml` in `folder`, or the nearest one above it.
     pub fn find(folder: &Path) -> Result<Option<Config>, Report> {
-        let Ok(real) = fs::canonicalize(folder.join(".")) else { return Ok(None) };
-        let Some((steps, home)) =
-            real.ancestors().enumerate().find(|(_, it)| it.join(Self::FILE_NAME).is_file())
+        Self::find_in(&Disk, folder)
+    }
+
+    /// Like [`find`](Self::find), in any tree of files.
+    pub fn find_in(files: &dyn Files, folder: &Path) -> Result<Option<Config>, Report> {
+        let Ok(real) = files.real_path(folder) else { return Ok(None) };
+        let Some((steps, home)) = real
+            .ancestors()
+            .enumerate()
+            .find(|(_, it)| files.kind_at(&it.join(Self::FILE_NAME)) == Some(FileKind::File))
         else {
             return Ok(None);
         };
         // Messages show paths as the user wrote them, unless a link makes that lead elsewhere.
         let short = tidy(&folder.join("../".repeat(steps)));
-        let leads_home = fs::canonicalize(short.join(".")).is_ok_and(|it| it == home);
-        Self::load(&if leads_home { &short } else { home }.join(Self::FILE_NAME)).map(Some)
+        let leads_home = files.real_path(&short).is_ok_and(|it| it == home);
+        Self::load_from(files, &if leads_home { &short } else { home }.join(Self::FILE_NAME)).map(Some)
     }
 
     /// Loads one file.
     pub fn load(path: &Path) -> Result<Config, Report> {
-        let text = fs::read_to_string(path).map_err(|error| file_error("read", path, &error))?;
+        Self::load_from(&Disk, path)
+    }
+
+    fn load_from(files: &dyn Files, path: &Path) -> Result<Config, Report> {
+        let text = files
+            .real_path(path)
+            .and_then(|real| files.read(&real))
+            .map_err(|error| file_error("read", path, &error))?;
         let mut sources = Sources::default();
         let id = sources.add(Source::new(path.display().to_string(), text));
         let mut config: Config = match toml::from_str(sources.get(id).text()) {

@@ -1,12 +1,12 @@
 //! Finds the source files under a path, in an order that does not depend on the file system.
 
-use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use avrel_schema::{Code, Diagnostic};
 use foldhash::HashSet;
 
+use crate::files::{FileKind, Files};
 use crate::output::{MANIFEST_PREFIX, PULL_MANIFEST};
 use crate::syntax::is_source_file;
 
@@ -21,6 +21,7 @@ pub(crate) struct Found {
 }
 
 pub(crate) struct Search<'a> {
+    files: &'a dyn Files,
     /// Real paths that are never entered.
     excluded: &'a [PathBuf],
     is_recursive: bool,
@@ -41,27 +42,31 @@ pub(crate) fn is_passed_over(name: &str) -> bool {
 }
 
 impl<'a> Search<'a> {
-    pub(crate) fn run(root: &Path, is_recursive: bool, excluded: &'a [PathBuf]) -> Self {
-        Self::for_names(root, is_recursive, excluded, &is_source_file)
+    pub(crate) fn run(
+        files: &'a dyn Files,
+        root: &Path,
+        is_recursive: bool,
+        excluded: &'a [PathBuf],
+    ) -> Self {
+        Self::for_names(files, root, is_recursive, excluded, &is_source_file)
     }
 
     pub(crate) fn for_names(
+        files: &'a dyn Files,
         root: &Path,
         is_recursive: bool,
         excluded: &'a [PathBuf],
         is_wanted: &'a dyn Fn(&str) -> bool,
     ) -> Self {
         let (ancestors, visited, found, diagnostics) = Default::default();
-        let mut search = Search { excluded, is_recursive, is_wanted, ancestors, visited, found, diagnostics };
+        let mut search =
+            Search { files, excluded, is_recursive, is_wanted, ancestors, visited, found, diagnostics };
         // The empty path is the current folder, and keeps `./` out of messages.
         let root = if root == Path::new(".") { Path::new("") } else { root };
-        let on_disk = if root.as_os_str().is_empty() { Path::new(".") } else { root };
         // A pipe has no real path, but can still be read.
-        let real = fs::canonicalize(on_disk).unwrap_or_else(|_| root.to_owned());
-        match fs::metadata(on_disk) {
-            Ok(metadata) if metadata.is_dir() => {
-                search.folder(Found { path: root.into(), real, relative: "".into() })
-            }
+        let real = files.real_path(root).unwrap_or_else(|_| root.to_owned());
+        match files.kind(&real) {
+            Ok(FileKind::Folder) => search.folder(Found { path: root.into(), real, relative: "".into() }),
             Ok(_) => {
                 let relative = root.file_name().unwrap_or_default().into();
                 search.found.push(Found { path: root.into(), real, relative });
@@ -80,12 +85,7 @@ impl<'a> Search<'a> {
         if !self.visited.insert(folder.real.clone()) {
             return;
         }
-        let entries = fs::read_dir(&folder.real).and_then(|entries| {
-            entries
-                .map(|entry| entry.and_then(|it| Ok((it.file_name(), it.file_type()?))))
-                .collect::<io::Result<Vec<_>>>()
-        });
-        let mut entries = match entries {
+        let mut entries = match self.files.entries(&folder.real) {
             Ok(entries) => entries,
             Err(error) => return self.diagnostics.push(file_error("read", &folder.path, &error)),
         };
@@ -108,10 +108,9 @@ impl<'a> Search<'a> {
         self.ancestors.pop();
     }
 
-    fn entry(&mut self, mut entry: Found, mut kind: fs::FileType, is_source: bool) {
-        if kind.is_symlink() && !self.excluded.contains(&entry.real) {
-            match fs::canonicalize(&entry.real).and_then(|real| Ok((fs::metadata(&real)?.file_type(), real)))
-            {
+    fn entry(&mut self, mut entry: Found, mut kind: FileKind, is_source: bool) {
+        if kind == FileKind::Link && !self.excluded.contains(&entry.real) {
+            match self.files.real_path(&entry.real).and_then(|real| Ok((self.files.kind(&real)?, real))) {
                 Ok(target) => (kind, entry.real) = target,
                 Err(error) if is_source || error.kind() != io::ErrorKind::NotFound => {
                     return self.diagnostics.push(file_error("follow the link", &entry.path, &error));
@@ -122,9 +121,9 @@ impl<'a> Search<'a> {
         if self.excluded.contains(&entry.real) {
             return;
         }
-        if kind.is_dir() && self.is_recursive {
+        if kind == FileKind::Folder && self.is_recursive {
             self.folder(entry);
-        } else if kind.is_file() && is_source {
+        } else if kind == FileKind::File && is_source {
             self.found.push(entry);
         }
     }

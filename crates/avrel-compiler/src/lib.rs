@@ -18,6 +18,7 @@ mod compiler;
 mod config;
 mod conventions;
 mod discover;
+mod files;
 mod format;
 mod idl;
 pub mod lint;
@@ -33,12 +34,13 @@ use std::path::PathBuf;
 
 use avrel_schema::Report;
 pub use compiler::Compiler;
-pub use config::{Config, RegistryConfig, Topic};
+pub use config::{Accepted, BreakingConfig, Config, RegistryConfig, Topic};
 pub use conventions::{Catalog, Conventions, Entry, EntryKind};
+pub use files::{Disk, FileKind, Files};
 pub use format::{Rewrite, format_text};
 pub use output::{OutputFolder, Written};
 pub use project::{Compiled, Contents, Project};
-pub use syntax::is_source_file;
+pub use syntax::{SOURCE_ENDINGS, is_source_file};
 
 /// Compiles files and folders as one project. Use a [`Compiler`] for more control.
 ///

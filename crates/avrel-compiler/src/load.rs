@@ -1,7 +1,6 @@
 //! Reads and parses sources, and follows IDL imports.
 
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use avrel_schema::limits::MAX_SOURCE_BYTES;
@@ -12,6 +11,7 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use crate::discover::{Found, file_error};
+use crate::files::{FileKind, Files, SharedFiles};
 use crate::idl::Import;
 use crate::syntax::{Parsed, Syntax};
 
@@ -56,6 +56,7 @@ pub(crate) struct Pending {
 
 #[derive(Default)]
 pub(crate) struct Loader {
+    pub files: SharedFiles,
     /// The syntax of a file, where its extension is not to decide.
     pub syntax_of: Option<fn(&Path) -> Syntax>,
     pub sources: Sources,
@@ -73,8 +74,9 @@ impl Loader {
         });
         let first = self.units.len();
         let syntax_of = self.syntax_of.unwrap_or(Syntax::of);
-        let load =
-            |(at, it): (usize, Pending)| load(syntax_of(&it.file.path), it, role, SourceId::new(first + at));
+        let load = |(at, it): (usize, Pending)| {
+            load(&*self.files, syntax_of(&it.file.path), it, role, SourceId::new(first + at))
+        };
         for (source, unit, document) in map_all(pending.into_iter().enumerate().collect(), load) {
             self.sources.add(source);
             self.units.push(unit);
@@ -124,8 +126,8 @@ impl Loader {
             include.iter().filter(|_| stays_inside || !unit.is_in_memory).map(|it| it.join(&import.path));
         let mut candidates = (!unit.is_in_memory).then_some(beside.clone()).into_iter().chain(included);
         let Some((path, real)) = candidates
-            .find_map(|it| Some((it.clone(), fs::canonicalize(it).ok()?)))
-            .filter(|it| it.1.is_file())
+            .find_map(|it| Some((it.clone(), self.files.real_path(&it).ok()?)))
+            .filter(|it| self.files.kind(&it.1).is_ok_and(|kind| kind == FileKind::File))
         else {
             let mistake = Diagnostic::error(Code::Import, format!("cannot find `{}`", import.path))
                 .label(import.span, format!("looked for {}", tidy(&beside).display()))
@@ -135,19 +137,25 @@ impl Loader {
             return None;
         };
         let is_included =
-            include.iter().filter_map(|it| fs::canonicalize(it).ok()).any(|it| real.starts_with(it));
+            include.iter().filter_map(|it| self.files.real_path(it).ok()).any(|it| real.starts_with(it));
         let role = if is_included { Role::Supplied } else { unit.role.min(Role::Imported) };
-        let shown = Some(tidy(&path)).filter(|short| fs::canonicalize(short).is_ok_and(|it| it == real));
+        let shown = Some(tidy(&path)).filter(|short| self.files.real_path(short).is_ok_and(|it| it == real));
         let file = Found { path: shown.unwrap_or(path), real: real.clone(), relative: PathBuf::new() };
         self.add(vec![Pending { file, text: None }], role);
         self.by_real_path.get(&real).copied()
     }
 }
 
-fn load(syntax: Syntax, pending: Pending, role: Role, id: SourceId) -> (Source, Unit, Document) {
+fn load(
+    files: &dyn Files,
+    syntax: Syntax,
+    pending: Pending,
+    role: Role,
+    id: SourceId,
+) -> (Source, Unit, Document) {
     let Pending { file, text } = pending;
     let (name, is_in_memory) = (file.path.display().to_string(), text.is_some());
-    let (source, parsed) = match text.map_or_else(|| read(&file.path), Ok).and_then(within_limit) {
+    let (source, parsed) = match text.map_or_else(|| files.read(&file.real), Ok).and_then(within_limit) {
         Ok(text) => {
             let source = Source::new(name, text);
             let parsed = syntax.parse(source.text(), id);
@@ -166,12 +174,6 @@ fn load(syntax: Syntax, pending: Pending, role: Role, id: SourceId) -> (Source, 
     let Parsed { mut document, imports, diagnostics } = parsed;
     document.is_library = role == Role::Library;
     (source, Unit { file, syntax, role, diagnostics, is_in_memory, imports }, document)
-}
-
-pub(crate) fn read(path: &Path) -> io::Result<String> {
-    let mut text = String::with_capacity(4096);
-    File::open(path)?.take(MAX_SOURCE_BYTES as u64 + 1).read_to_string(&mut text)?;
-    Ok(text)
 }
 
 pub(crate) fn within_limit(text: String) -> io::Result<String> {

@@ -110,6 +110,11 @@ impl Project {
         self.protocols.iter().map(|(_, protocol)| protocol)
     }
 
+    /// The real path of the file that a span is in.
+    pub fn file_of(&self, span: avrel_schema::source::Span) -> Option<&Path> {
+        self.units.get(span.source.index()).map(|unit| unit.file.real.as_path())
+    }
+
     /// The real paths of the sources that were asked for.
     pub fn inputs(&self) -> &[PathBuf] {
         &self.inputs

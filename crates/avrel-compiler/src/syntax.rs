@@ -19,7 +19,8 @@ pub(crate) enum Syntax {
 }
 
 /// The endings that folders are searched for.
-pub(crate) const SOURCE_ENDINGS: [&str; 7] =
+/// How the names of source files end.
+pub const SOURCE_ENDINGS: [&str; 7] =
     [".avsc", ".avpr", ".avdl", ".exavsc", ".yexavsc", ".avsc.yaml", ".avsc.yml"];
 
 /// The file name without its ending, if that is a source's. Case is ignored.

@@ -280,6 +280,12 @@ impl Type {
         self.as_record().map_or(&[], |record| &record.fields)
     }
 
+    /// For each of its fields, the position of the writer's field that it reads: by name or by alias.
+    pub fn fields_from(&self, writer: &Type) -> Vec<Option<usize>> {
+        let records = writer.as_record().zip(self.as_record());
+        records.map(|(writer, reader)| crate::plan::matching::fields(writer, reader)).unwrap_or_default()
+    }
+
     /// What tells this type from the other branches of a union: its full name, or else its keyword.
     pub fn label(&self) -> &str {
         self.named().map_or(self.kind.keyword(), |named| named.name.full())

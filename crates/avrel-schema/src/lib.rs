@@ -12,6 +12,7 @@
 mod default;
 mod depths;
 pub mod diagnostic;
+pub mod diff;
 mod equal;
 mod fingerprint;
 mod graph;

@@ -18,8 +18,11 @@
 //! | `registry` | The registry server, and publishing a project |
 //! | `tables` | Inference, flattening, Arrow, Parquet and CSV |
 //! | `sql` | SQLite and PostgreSQL as targets of flattening |
+//! | `breaking` | Finding harmful changes, against a folder, git or a registry |
 //! | `cli` (default) | The `avrel` binary, and all of the above |
 
+#[cfg(feature = "breaking")]
+pub mod breaking;
 #[cfg(feature = "codegen")]
 mod generate;
 #[cfg(all(feature = "client", feature = "codegen"))]
@@ -36,6 +39,8 @@ pub use avrel_codec::{self as codec, DatumReader, DatumWriter, Decode, Encode, E
 pub use avrel_codegen as codegen;
 #[cfg(feature = "compiler")]
 pub use avrel_compiler::{self as compiler, Compiler, Project, compile};
+#[cfg(feature = "breaking")]
+pub use avrel_evolution as evolution;
 #[cfg(feature = "registry")]
 pub use avrel_registry as registry;
 pub use avrel_schema::{self as schema, Protocol, Report, Schema};

@@ -16,7 +16,7 @@ use types::Types;
 
 use crate::templates::{Templates, load};
 use crate::text::{Notes, Scope, joined, quoted};
-use crate::{File, Result, refuse};
+use crate::{File, Member, Result, refuse};
 
 /// A string constant may take 65,535 bytes.
 const CHARACTERS_PER_PIECE: usize = 8192;
@@ -92,6 +92,34 @@ pub(crate) fn generate<'a>(
         files.push(class(protocol.graph(), &protocol.name).of_protocol(protocol)?);
     }
     Ok(files)
+}
+
+pub(crate) fn declarations(
+    types: &[Schema],
+    options: &JavaOptions,
+) -> Result<Vec<(TypeId, crate::Declaration)>> {
+    let (packages, mut declared) = (packages(types, &[])?, Vec::new());
+    for schema in types {
+        let Some(name) = schema.root().named().map(|named| &named.name) else { continue };
+        let types = Types::new(schema.graph(), name, &packages[name.namespace()], options);
+        let members = match schema.kind() {
+            Kind::Record(record) => {
+                let fields = names::accessors(record, |field| types.has_builder(field.ty))
+                    .into_iter()
+                    .zip(&record.fields);
+                fields
+                    .map(|(it, field)| {
+                        Member::new(format!("get{}", it.field), types.unboxed(field.ty).unwrap_or_default())
+                    })
+                    .collect()
+            }
+            Kind::Enum(it) => Member::symbols(it.symbols.iter().map(|symbol| names::plain(symbol))),
+            _ => Vec::new(),
+        };
+        let path = Name::new(&names::class(name.short()), &names::package(name.namespace())).to_string();
+        declared.push((schema.id(), crate::Declaration { path, members }));
+    }
+    Ok(declared)
 }
 
 /// The classes of each package. No package may be inside a class.

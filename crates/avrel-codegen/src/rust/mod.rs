@@ -13,7 +13,7 @@ use types::{Form, RustType};
 use crate::datum::default_of;
 use crate::templates::{Templates, load};
 use crate::text::{Notes, Scope, is_invisible};
-use crate::{File, Result};
+use crate::{Declaration, File, Member, Result};
 
 pub(crate) fn generate(types: &[Schema]) -> Result<Vec<File>> {
     let templates =
@@ -23,6 +23,26 @@ pub(crate) fn generate(types: &[Schema]) -> Result<Vec<File>> {
     };
     let generator = Generator { names: Names::new(first.graph(), types), templates };
     (0..generator.names.modules.all.len()).map(|at| generator.module(at)).collect()
+}
+
+pub(crate) fn declarations(types: &[Schema]) -> Vec<(TypeId, Declaration)> {
+    let Some(graph) = types.first().map(Schema::graph) else { return Vec::new() };
+    let names = Names::new(graph, types);
+    let declare = |id: TypeId| {
+        let site = Site { record: id, module: names.modules.home(id) };
+        let member = |(name, field): (String, &avrel_schema::Field)| Member {
+            variants: names.variants_within(field.ty),
+            ..Member::new(name, names.field(site, field.ty).name(Form::Owned))
+        };
+        let members = match &graph[id].kind {
+            Kind::Record(record) => {
+                names::fields(record).into_iter().zip(&record.fields).map(member).collect()
+            }
+            _ => Member::symbols(names.variants(id)),
+        };
+        (id, Declaration { path: names.modules.path(id, "::"), members })
+    };
+    types.iter().map(Schema::id).map(declare).collect()
 }
 
 struct Generator<'g> {

@@ -96,6 +96,15 @@ impl<'g> Names<'g> {
         words.into_iter().map(|word| scope.claim(camel(word))).collect()
     }
 
+    /// The variants of the enums that stand for the unions in a field's type.
+    pub(super) fn variants_within(&self, id: TypeId) -> Vec<String> {
+        let ty = &self.graph[id];
+        let is_enum = matches!(ty.kind, Kind::Union(_)) && self.graph.nullable(id).is_none();
+        let inner =
+            ty.children().filter(|_| ty.named().is_none()).flat_map(|child| self.variants_within(child));
+        is_enum.then(|| self.variants(id)).into_iter().flatten().chain(inner).collect()
+    }
+
     fn boxed_if_needed(&self, site: Site, id: TypeId, through: Through) -> RustType {
         let inner = self.rust_type(site, id);
         if self.shapes.holds(id, site.record, through) { RustType::Boxed(Box::new(inner)) } else { inner }

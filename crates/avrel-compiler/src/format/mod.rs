@@ -42,14 +42,16 @@ pub fn format_text(name: impl AsRef<Path>, text: &str) -> Result<String, Report>
 pub(crate) fn files(mut inputs: Vec<Pending>, mut diagnostics: Vec<Diagnostic>) -> (Vec<Rewrite>, Report) {
     inputs.dedup_by(|a, b| a.file.real == b.file.real);
     let outcomes = map_all(inputs.into_iter().enumerate().collect(), |(at, Pending { file, text })| {
-        let (text, outcome) =
-            match text.map_or_else(|| load::read(&file.path), Ok).and_then(load::within_limit) {
-                Ok(text) => {
-                    let outcome = format(Syntax::of(&file.path), &text, SourceId::new(at));
-                    (text, outcome)
-                }
-                Err(error) => (String::new(), Err(vec![file_error("read", &file.path, &error)])),
-            };
+        let (text, outcome) = match text
+            .map_or_else(|| crate::Files::read(&crate::Disk, &file.path), Ok)
+            .and_then(load::within_limit)
+        {
+            Ok(text) => {
+                let outcome = format(Syntax::of(&file.path), &text, SourceId::new(at));
+                (text, outcome)
+            }
+            Err(error) => (String::new(), Err(vec![file_error("read", &file.path, &error)])),
+        };
         (file.path, text, outcome)
     });
     let (mut sources, mut rewrites) = (Sources::default(), Vec::new());

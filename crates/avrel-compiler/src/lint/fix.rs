@@ -12,7 +12,7 @@ use crate::format::{Rewrite, saved_like};
 
 /// A guess at a misspelt word is not safe. A missing or stray comma or semicolon is.
 fn safe_edit(finding: &Diagnostic) -> Option<&Edit> {
-    finding.edit.as_ref().filter(|edit| match finding.code {
+    finding.edit.as_deref().filter(|edit| match finding.code {
         Code::Rule(id) => Rule::find(id).is_some_and(|rule| rule.has_fix),
         Code::Syntax => matches!(edit.text.as_str(), "" | "," | ";"),
         _ => false,

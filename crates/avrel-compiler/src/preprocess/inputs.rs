@@ -25,7 +25,7 @@ pub(super) fn load(options: &Options) -> (Loader, Conventions, Vec<Diagnostic>) 
         .chain(options.extra_namespaces.iter().map(String::as_str))
     {
         let folder = PathBuf::from(namespace.replace('.', "/"));
-        let mut search = Search::for_names(&options.input.join(&folder), true, &[], &is_wanted);
+        let mut search = Search::for_names(&crate::Disk, &options.input.join(&folder), true, &[], &is_wanted);
         found.append(&mut search.diagnostics);
         // A link is named by its own path, wherever it leads.
         files.extend(search.found.into_iter().map(|it| Found {
@@ -111,7 +111,7 @@ pub(super) fn clashes(catalog: &Catalog, files: &[File]) -> Vec<Diagnostic> {
 /// The outermost files and folders of the input that a project would read, and this run does not.
 pub(super) fn unread(options: &Options, loader: &Loader) -> Vec<PathBuf> {
     let read: HashSet<&Path> = loader.units.iter().flat_map(|unit| unit.file.relative.ancestors()).collect();
-    let sources = Search::run(&options.input, true, &[]).found;
+    let sources = Search::run(&crate::Disk, &options.input, true, &[]).found;
     let outermost =
         sources.iter().filter_map(|it| it.relative.ancestors().filter(|path| !read.contains(path)).last());
     let mut unread: Vec<PathBuf> = outermost.map(|path| options.input.join(path)).collect();

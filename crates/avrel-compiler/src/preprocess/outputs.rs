@@ -73,9 +73,14 @@ impl Preprocessed {
             Path::new(name).extension().is_some_and(|end| end == options.output_extension.as_str())
         };
         for namespace in [&self.catalog.conventions.base].into_iter().chain(&options.extra_namespaces) {
-            let present =
-                Search::for_names(&options.output.join(namespace.replace('.', "/")), true, &[], &is_output)
-                    .found;
+            let present = Search::for_names(
+                &crate::Disk,
+                &options.output.join(namespace.replace('.', "/")),
+                true,
+                &[],
+                &is_output,
+            )
+            .found;
             warnings.extend(present.iter().filter(|it| !known.contains(&tidy(&it.path))).map(|it| {
                 Diagnostic::warning(Code::OutputClash, format!("{} has no source", it.path.display()))
                     .help("remove it, or a run that reads this folder will take it for a current schema")

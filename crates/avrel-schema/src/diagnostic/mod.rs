@@ -60,17 +60,27 @@ pub struct Diagnostic {
     pub message: String,
     /// The main place first. Empty when there is no text to point at, as for a missing file.
     pub labels: Vec<Label>,
+    /// Further facts, a line each.
+    pub notes: Vec<String>,
     /// How to fix it.
     pub help: Option<String>,
     /// The fix that `help` describes, where one edit does it.
-    pub edit: Option<Edit>,
+    pub edit: Option<Box<Edit>>,
 }
 
 impl Diagnostic {
     /// An error with no place yet.
     pub fn error(code: Code, message: impl Into<String>) -> Self {
         let message = message.into();
-        Self { severity: Severity::Error, code, message, labels: Vec::new(), help: None, edit: None }
+        Self {
+            severity: Severity::Error,
+            code,
+            message,
+            labels: Vec::new(),
+            notes: Vec::new(),
+            help: None,
+            edit: None,
+        }
     }
 
     /// A warning with no place yet.
@@ -97,7 +107,7 @@ impl Diagnostic {
 
     /// Says how to fix it, and gives the edit.
     pub fn fix(mut self, help: impl Into<String>, span: Span, text: impl Into<String>) -> Self {
-        self.edit = Some(Edit { span, text: text.into() });
+        self.edit = Some(Box::new(Edit { span, text: text.into() }));
         self.help(help)
     }
 

@@ -51,6 +51,7 @@ impl Report {
             for label in diagnostic.labels.iter().skip(1) {
                 _ = write!(message, "\n{}: {}", self.place(label.span), label.text);
             }
+            diagnostic.notes.iter().for_each(|note| _ = write!(message, "\n{note}"));
             if let Some(help) = &diagnostic.help {
                 _ = write!(message, "\nhelp: {help}");
             }
@@ -128,6 +129,10 @@ impl Report {
             main = self.with_excerpt(main, labels, kind);
             kind = AnnotationKind::Context;
         }
+        // Unlike titles, messages reach the terminal as they are.
+        let printable = |text: &String| text.replace(char::is_control, " ");
+        main =
+            main.elements(diagnostic.notes.iter().map(|note| Level::NOTE.no_name().message(printable(note))));
         let Some(help) = &diagnostic.help else { return vec![main] };
         if let Some(edit) = &diagnostic.edit {
             let excerpt = Excerpt::new(self.sources.get(edit.span.source), edit.span.range());
@@ -137,8 +142,7 @@ impl Report {
                 return vec![main, Level::HELP.primary_title(help).element(snippet)];
             }
         }
-        // Unlike titles, messages reach the terminal as they are.
-        vec![main.element(Level::HELP.message(help.replace(char::is_control, " ")))]
+        vec![main.element(Level::HELP.message(printable(help)))]
     }
 
     fn share_excerpt(&self, a: Span, b: Span) -> bool {

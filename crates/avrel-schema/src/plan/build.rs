@@ -9,7 +9,7 @@ use super::{Action, Branch, FieldStep, Mismatch, Plan, RecordPlan, Source, Step}
 use crate::limits::MAX_PLAN_STEPS;
 use crate::{Graph, Kind, Record, Schema, TypeId};
 
-pub(super) fn plan(writer: &Schema, reader: &Schema) -> Plan {
+pub(super) fn plan(writer: &Schema, reader: &Schema, pairs: Option<&[(TypeId, TypeId)]>) -> Plan {
     let mut builder = Builder {
         graphs: [writer.graph(), reader.graph()],
         queue: Vec::new(),
@@ -20,7 +20,15 @@ pub(super) fn plan(writer: &Schema, reader: &Schema) -> Plan {
         is_identity: true,
         keeps_logical_types: true,
     };
-    let root = builder.step(Pair { sides: Sides::Resolve, writer: writer.id(), reader: reader.id() });
+    let whole = Pair { sides: Sides::Resolve, writer: writer.id(), reader: reader.id() };
+    let root = match pairs {
+        None => builder.step(whole),
+        Some(pairs) => {
+            let steps =
+                pairs.iter().map(|&(writer, reader)| builder.step(whole.of(writer, reader))).collect();
+            builder.finish(Action::Union(steps), whole, None)
+        }
+    };
     let mut records = Vec::new();
     while let Some(&(pair, from, to)) = builder.queue.get(records.len()) {
         records.push(builder.record(pair, from, to));
@@ -178,11 +186,13 @@ impl<'a> Builder<'a> {
     }
 
     fn record(&mut self, pair: Pair, writer: &Record, reader: &Record) -> RecordPlan {
+        let resolves = (pair.sides == Sides::Resolve).then_some((pair.writer, pair.reader));
         if self.step_count > MAX_PLAN_STEPS {
             let step = self.finish(Action::Fail(Mismatch::TooComplex), pair, None);
             return RecordPlan {
                 fields: vec![FieldStep { source: Source::Next, step, position: 0 }],
                 is_in_order: true,
+                resolves,
             };
         }
         let sources = matching::fields(writer, reader);
@@ -210,7 +220,7 @@ impl<'a> Builder<'a> {
         self.pass_over(writer, writer.fields.len(), &mut passed, &mut fields);
         let is_in_order = fields.iter().all(|field| matches!(field.source, Source::Next));
         self.is_identity &= is_in_order;
-        RecordPlan { fields, is_in_order }
+        RecordPlan { fields, is_in_order, resolves }
     }
 
     /// Adds steps for the writer's fields that lie before `end`.

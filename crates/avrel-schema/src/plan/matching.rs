@@ -6,7 +6,7 @@ use super::Action;
 use crate::{Graph, Kind, Logical, Record, Type, TypeId};
 
 /// How to read one primitive as another, if that is allowed.
-pub(super) fn primitive(writer: &Kind, reader: &Kind) -> Option<Action> {
+pub(crate) fn primitive(writer: &Kind, reader: &Kind) -> Option<Action> {
     Some(match (writer, reader) {
         (Kind::Null, Kind::Null) => Action::Null,
         (Kind::Boolean, Kind::Boolean) => Action::Boolean,
@@ -26,19 +26,19 @@ pub(super) fn primitive(writer: &Kind, reader: &Kind) -> Option<Action> {
     })
 }
 
-pub(super) fn same_kind(writer: &Type, reader: &Type) -> bool {
+pub(crate) fn same_kind(writer: &Type, reader: &Type) -> bool {
     std::mem::discriminant(&writer.kind) == std::mem::discriminant(&reader.kind)
 }
 
 /// Namespaces do not count, but an alias must be the writer's full name.
-pub(super) fn names_match(writer: &Type, reader: &Type) -> bool {
+pub(crate) fn names_match(writer: &Type, reader: &Type) -> bool {
     writer.named().zip(reader.named()).is_none_or(|(writer, reader)| {
         writer.name.short() == reader.name.short() || reader.aliases.contains(&writer.name)
     })
 }
 
 /// Adding or removing a logical type keeps the stored value; exchanging one for another does not.
-pub(super) fn keeps_meaning(writer: &Type, reader: &Type) -> bool {
+pub(crate) fn keeps_meaning(writer: &Type, reader: &Type) -> bool {
     match (writer.logical, reader.logical) {
         (
             Some(Logical::Decimal { precision, scale }),
@@ -50,7 +50,7 @@ pub(super) fn keeps_meaning(writer: &Type, reader: &Type) -> bool {
 }
 
 /// Chooses among the branches of a reader's union.
-pub(super) struct Branches<'a> {
+pub(crate) struct Branches<'a> {
     graph: &'a Graph,
     branches: &'a [TypeId],
     /// Only for a union so long that searching it for every writer's branch would be slow.
@@ -58,7 +58,7 @@ pub(super) struct Branches<'a> {
 }
 
 impl<'a> Branches<'a> {
-    pub(super) fn new(graph: &'a Graph, branches: &'a [TypeId]) -> Self {
+    pub(crate) fn new(graph: &'a Graph, branches: &'a [TypeId]) -> Self {
         let long = if branches.len() > 16 { branches } else { &[] };
         Self {
             graph,
@@ -68,7 +68,7 @@ impl<'a> Branches<'a> {
     }
 
     /// The exact type first, as Java does; then the first that matches.
-    pub(super) fn choose(&self, writer: &Type) -> Option<(usize, TypeId)> {
+    pub(crate) fn choose(&self, writer: &Type) -> Option<(usize, TypeId)> {
         let find = |test: &dyn Fn(&Type) -> bool| self.branches.iter().position(|&id| test(&self.graph[id]));
         let matches = |reader: &Type| match (&writer.kind, &reader.kind) {
             (Kind::Fixed(a), Kind::Fixed(b)) if a.size != b.size => false,
@@ -85,7 +85,7 @@ impl<'a> Branches<'a> {
 }
 
 /// The position of the writer's field for each of the reader's. No field is read twice.
-pub(super) fn fields(writer: &Record, reader: &Record) -> Vec<Option<usize>> {
+pub(crate) fn fields(writer: &Record, reader: &Record) -> Vec<Option<usize>> {
     let mut sources: Vec<Option<usize>> =
         reader.fields.iter().map(|field| writer.position(&field.name)).collect();
     let mut renamed = Vec::new();

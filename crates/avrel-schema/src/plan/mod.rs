@@ -6,7 +6,7 @@
 
 mod build;
 mod level;
-mod matching;
+pub(crate) mod matching;
 mod problem;
 
 use std::sync::Arc;
@@ -123,6 +123,8 @@ pub struct RecordPlan {
     pub fields: Vec<FieldStep>,
     /// Whether every step is a [`Source::Next`].
     pub is_in_order: bool,
+    /// The writer's record and the reader's, unless it only passes over a value or reads a default.
+    pub resolves: Option<(TypeId, TypeId)>,
 }
 
 /// One step in reading a record.
@@ -155,7 +157,13 @@ pub enum Source {
 impl Plan {
     /// Plans any pair. One that is not compatible still reads every datum that avoids its problems.
     pub fn new(writer: &Schema, reader: &Schema) -> Plan {
-        build::plan(writer, reader)
+        build::plan(writer, reader, None)
+    }
+
+    /// Plans many pairs of types from the graphs of two schemas, and what they share only once.
+    /// The root is an [`Action::Union`] with a step for each pair.
+    pub fn of_pairs(writer: &Schema, reader: &Schema, pairs: &[(TypeId, TypeId)]) -> Plan {
+        build::plan(writer, reader, Some(pairs))
     }
 
     /// The schema that the data was written with.

@@ -40,6 +40,22 @@ impl Naming {
         })
     }
 
+    /// The topics that are named outright, and those that the project's folders give.
+    pub fn topics(&self, project: &Project) -> BTreeMap<String, Topic> {
+        let (catalog, mut topics) = (project.catalog(), self.topics.clone());
+        let events =
+            catalog.entries().iter().filter(|it| it.kind == EntryKind::Event && catalog.conventions().topics);
+        for event in events {
+            let Some(name) = event.topic.clone().filter(|name| !self.topics.contains_key(name)) else {
+                continue;
+            };
+            let topic = topics.entry(name).or_default();
+            topic.key = catalog.key_of(event);
+            topic.value.push(event.name.to_string());
+        }
+        topics
+    }
+
     /// Each subject with its self-contained schema, sorted by subject.
     pub fn subjects(&self, project: &Project) -> Result<Vec<(String, Schema)>, Report> {
         let mut subjects = Vec::new();
@@ -49,20 +65,12 @@ impl Naming {
                 if is_source_file(target) { self.file(target)? } else { find(project, target)? },
             ));
         }
-        let (catalog, mut topics) = (project.catalog(), self.topics.clone());
+        let (catalog, mut topics) = (project.catalog(), self.topics(project));
         let has_folders = catalog.conventions().topics;
         if has_folders && self.strategy == Some(Strategy::TopicRecord) {
+            topics = self.topics.clone();
             for (subject, name) in catalog.subjects() {
                 subjects.push((subject, find(project, &name)?));
-            }
-        } else if has_folders {
-            for event in catalog.entries().iter().filter(|entry| entry.kind == EntryKind::Event) {
-                let Some(name) = event.topic.clone().filter(|name| !self.topics.contains_key(name)) else {
-                    continue;
-                };
-                let topic = topics.entry(name).or_default();
-                topic.key = catalog.key_of(event);
-                topic.value.push(event.name.to_string());
             }
         }
         match (self.strategy, topics.is_empty()) {

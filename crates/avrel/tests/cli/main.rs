@@ -1,5 +1,6 @@
 //! The binary, run as a user runs it.
 
+mod breaking;
 mod data;
 mod docs;
 mod generate;

@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use avrel::client::{Client, Options};
+use avrel::client::{Client, Options, Strategy};
+use avrel::compiler::Config;
+use avrel::publishing::Naming;
 
 use crate::failure::{Failure, Outcome};
 
@@ -48,5 +50,34 @@ impl Target {
     pub fn client(&self, configured: Option<&str>) -> Outcome<Client> {
         let url = self.url.as_deref().or(configured);
         self.access.client(url.ok_or_else(|| Failure::Usage("name the registry with --url".into()))?)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct NamingArgs {
+    /// How subjects are named: topic, record or topic-record [default: as in avrel.toml]
+    #[arg(long)]
+    strategy: Option<Strategy>,
+    /// A type that a topic's values have; may be repeated [default: the topics in avrel.toml]
+    #[arg(long, value_name = "NAME=TYPE")]
+    topic: Vec<String>,
+}
+
+impl NamingArgs {
+    pub fn naming(&self, config: Option<&Config>) -> Outcome<Naming> {
+        let mut naming = config.map(Naming::of).transpose()?.unwrap_or_default();
+        naming.strategy = self.strategy.or(naming.strategy);
+        if naming.strategy.is_none() && naming.subjects.is_empty() {
+            return Err(Failure::Usage("say how subjects are named: --strategy topic, record or topic-record, or `strategy` under [registry] in avrel.toml".into()));
+        }
+        if !self.topic.is_empty() {
+            naming.topics.clear();
+        }
+        for pair in &self.topic {
+            let (topic, ty) =
+                pair.split_once('=').ok_or_else(|| Failure::Usage("--topic takes NAME=TYPE".into()))?;
+            naming.topics.entry(topic.into()).or_default().value.push(ty.into());
+        }
+        Ok(naming)
     }
 }

@@ -1,5 +1,6 @@
 //! The `avrel` command line. Each command parses its flags, calls the library and prints.
 
+mod against;
 mod commands;
 mod connect;
 mod data;
@@ -45,6 +46,8 @@ enum Command {
     #[command(subcommand)]
     Schema(schema::Command),
     Compat(compat::Args),
+    Breaking(Box<breaking::Args>),
+    Diff(Box<breaking::DiffArgs>),
     #[command(subcommand)]
     Gen(generate::Command),
     Cat(cat::Args),
@@ -94,6 +97,8 @@ fn run(command: Command) -> Outcome {
         Command::Idl(args) => idl::run(args),
         Command::Schema(command) => schema::run(command),
         Command::Compat(args) => compat::run(args),
+        Command::Breaking(args) => breaking::run(*args),
+        Command::Diff(args) => breaking::diff(*args),
         Command::Cat(args) => cat::run(args),
         Command::Convert(args) => convert::run(args),
         Command::Encode(args) => encode::run(args),

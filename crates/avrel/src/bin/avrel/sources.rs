@@ -2,10 +2,11 @@
 
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use avrel::codec::container::MAGIC;
 use avrel::compiler::lint::{Baseline, LintConfig};
-use avrel::compiler::{Config, Contents};
+use avrel::compiler::{Config, Contents, Disk, FileKind, Files};
 use avrel::schema::diagnostic::{abridge, closest};
 use avrel::schema::limits::MAX_SOURCE_BYTES;
 use avrel::{Compiler, Project, Reader, Report, Schema};
@@ -51,22 +52,49 @@ impl Selection {
 }
 
 impl ProjectArgs {
+    pub fn paths(&self) -> &[PathBuf] {
+        &self.paths
+    }
+
+    pub fn includes(&self) -> &[PathBuf] {
+        &self.include.folders
+    }
+
+    /// One with no inputs yet.
+    pub fn compiler(&self) -> Compiler {
+        self.include.compiler()
+    }
+
+    /// The folder that the first path is, or is in.
+    pub fn folder(&self) -> PathBuf {
+        Path::new(".").join(folder_of(&Disk, self.paths.first().map_or(Path::new("."), PathBuf::as_path)))
+    }
+
     pub fn select(&self) -> Result<Selection, Report> {
-        let first = self.paths.first().map_or(Path::new("."), PathBuf::as_path);
-        let config = Config::find(if first.is_dir() { first } else { first.parent().unwrap_or(first) })?;
-        let names_project =
-            |path: &PathBuf| path.join(Config::FILE_NAME).is_file() || path.ends_with(Config::FILE_NAME);
-        let is_whole_project =
-            config.is_some() && self.paths.len() <= 1 && self.paths.iter().all(names_project);
-        let mut compiler = self.include.compiler();
+        self.select_in(Arc::new(Disk), &self.paths)
+    }
+
+    /// What some paths stand for in any tree of files.
+    pub fn select_in(&self, files: Arc<dyn Files>, paths: &[PathBuf]) -> Result<Selection, Report> {
+        let first = paths.first().map_or(Path::new("."), PathBuf::as_path);
+        let config = Config::find_in(&*files, folder_of(&*files, first))?;
+        let names_project = |path: &PathBuf| {
+            files.kind_at(&path.join(Config::FILE_NAME)).is_some() || path.ends_with(Config::FILE_NAME)
+        };
+        let is_whole_project = config.is_some() && paths.len() <= 1 && paths.iter().all(names_project);
+        let mut compiler = self.include.folders.iter().fold(Compiler::reading(files), Compiler::include);
         if !is_whole_project {
-            compiler = self.paths.iter().skip(1).fold(compiler.path(first), Compiler::path);
+            compiler = paths.iter().skip(1).fold(compiler.path(first), Compiler::path);
         }
         if let Some(config) = &config {
             compiler = compiler.config(config);
         }
         Ok(Selection { compiler, config, is_whole_project })
     }
+}
+
+fn folder_of<'p>(files: &dyn Files, path: &'p Path) -> &'p Path {
+    if files.kind_at(path) == Some(FileKind::Folder) { path } else { path.parent().unwrap_or(path) }
 }
 
 impl Include {

@@ -1,5 +1,6 @@
 //! One module for each command.
 
+pub mod breaking;
 pub mod build;
 pub mod cat;
 pub mod check;

@@ -1,12 +1,11 @@
-use avrel::client::{Client, Strategy};
-use avrel::publishing::Naming;
+use avrel::client::Client;
 use avrel::registry::publish::{Action, Plan, Step, publications};
 use avrel::schema::Severity;
 use avrel::schema::diagnostic::github_command;
 use avrel::schema::json::Writer;
 use avrel::schema::plan::Level;
 
-use crate::connect::Target;
+use crate::connect::{NamingArgs, Target};
 use crate::failure::{Failure, Outcome, note, print};
 use crate::findings::{Format, counted, show_text};
 use crate::sources::ProjectArgs;
@@ -15,12 +14,8 @@ use crate::sources::ProjectArgs;
 pub struct Args {
     #[command(flatten)]
     project: ProjectArgs,
-    /// How subjects are named: topic, record or topic-record [default: as in avrel.toml]
-    #[arg(long)]
-    strategy: Option<Strategy>,
-    /// A type that a topic's values have; may be repeated [default: the topics in avrel.toml]
-    #[arg(long, value_name = "NAME=TYPE")]
-    topic: Vec<String>,
+    #[command(flatten)]
+    naming: NamingArgs,
     /// Give shared types subjects of their own, and refer to them
     #[arg(long)]
     references: bool,
@@ -43,7 +38,7 @@ pub fn plan(args: &Args) -> Outcome<(Plan, Client)> {
     let level = args
         .compatibility
         .or(configured.map_err(|advice| Failure::Message(format!("avrel.toml: {advice}")))?);
-    let naming = naming(args, selection.config.as_ref().map(Naming::of).transpose()?.unwrap_or_default())?;
+    let naming = args.naming.naming(selection.config.as_ref())?;
     let project = selection.compile_to_ship()?;
     show_text(project.warnings());
 
@@ -70,22 +65,6 @@ pub fn apply(args: &Args) -> Outcome {
     })?;
     note(&format!("Applied {} to {}", counted(count, "change"), client.url()));
     Ok(())
-}
-
-fn naming(args: &Args, mut naming: Naming) -> Outcome<Naming> {
-    naming.strategy = args.strategy.or(naming.strategy);
-    if naming.strategy.is_none() && naming.subjects.is_empty() {
-        return Err(Failure::Usage("say how subjects are named: --strategy topic, record or topic-record, or `strategy` under [registry] in avrel.toml".into()));
-    }
-    if !args.topic.is_empty() {
-        naming.topics.clear();
-    }
-    for pair in &args.topic {
-        let (topic, ty) =
-            pair.split_once('=').ok_or_else(|| Failure::Usage("--topic takes NAME=TYPE".into()))?;
-        naming.topics.entry(topic.into()).or_default().value.push(ty.into());
-    }
-    Ok(naming)
 }
 
 fn verb(action: &Action) -> &'static str {
