@@ -235,3 +235,29 @@ def test_pyarrows_files_become_avro(tmp_path: Path) -> None:
             assert list(fastavro.reader(file)) == expected
         avrel("convert", tmp_path / "t.avro", tmp_path / "back.parquet")
         assert pq.read_table(tmp_path / "back.parquet").to_pylist() == table.to_pylist()
+
+
+def test_files_as_spark_and_feather_write_them(tmp_path: Path) -> None:
+    table = pa.table(
+        {"until": [[datetime.datetime(9999, 12, 31)]], "fine": pa.array([1], pa.timestamp("ns"))}
+    )
+    pq.write_table(table, tmp_path / "a.parquet", use_deprecated_int96_timestamps=True, store_schema=False)
+    for codec in ("lz4", "zstd"):
+        options = pa.ipc.IpcWriteOptions(compression=codec)
+        with pa.ipc.new_file(tmp_path / f"{codec}.arrow", table.schema, options=options) as file:
+            file.write(table)
+    for path in tmp_path.iterdir():
+        row = json.loads(avrel("convert", path, "-", "--to", "jsonl"))
+        assert (row["until"][0][:10], row["fine"][-10:]) == ("9999-12-31", ".000000001")
+
+
+def test_a_migrated_database_takes_the_new_schema(tmp_path: Path, postgres: Postgres) -> None:
+    url, old, new = postgres.new_database(), tmp_path / "old.avdl", tmp_path / "new.avdl"
+    old.write_text("record T { int a; }")
+    new.write_text('record T { long @aliases(["a"]) b; }')
+    avrel("flatten", "-", "--schema", old, "-o", url, stdin=b'{"a": 1}')
+    with psycopg.connect(url, autocommit=True) as database:
+        database.execute(avrel("diff", new, "--against", old, "--sql"))
+        for flags in (["--migrated"], []):
+            avrel("flatten", "-", "--schema", new, "-o", url, *flags, stdin=b'{"b": 9000000000}')
+        assert list(database.execute('select sum(b) from "T"')) == [(18000000001,)]

@@ -19,6 +19,7 @@ use crate::{Config, Conventions};
 #[derive(Clone, Debug, Default)]
 pub struct Compiler {
     files: SharedFiles,
+    is_released: bool,
     paths: Vec<PathBuf>,
     texts: Vec<(PathBuf, String)>,
     include: Vec<PathBuf>,
@@ -89,8 +90,10 @@ impl Compiler {
         self.run(None).map(Project::new)
     }
 
-    /// Leaves out the paths that hold no schemas, as those of an earlier commit may. Returns `None` if that is all of them.
-    pub fn without_empty_paths(mut self) -> Option<Self> {
+    /// For a version that can no longer be mended: a default that does not fit counts as none, and paths that hold no
+    /// schemas are left out. Returns `None` if that is all of them.
+    pub fn released(mut self) -> Option<Self> {
+        self.is_released = true;
         let (files, excluded) = (self.files.clone(), self.excluded());
         self.include.retain(|folder| files.real_path(folder).is_ok());
         self.paths.retain(|path| !Search::run(&*files, path, true, &excluded).found.is_empty());
@@ -182,6 +185,7 @@ impl Compiler {
 
         diagnostics.append(&mut syntax_errors(&mut loader, &linked, &mistakes));
         diagnostics.append(&mut mistakes);
+        diagnostics.retain(|it| !self.is_released || it.code != Code::InvalidDefault);
         let report = Report::new(loader.sources, diagnostics);
         if report.has_errors() {
             return Err(report);

@@ -155,7 +155,10 @@ fn load(
 ) -> (Source, Unit, Document) {
     let Pending { file, text } = pending;
     let (name, is_in_memory) = (file.path.display().to_string(), text.is_some());
-    let (source, parsed) = match text.map_or_else(|| files.read(&file.real), Ok).and_then(within_limit) {
+    let (source, parsed) = match text
+        .map_or_else(|| files.read(if file.real.is_absolute() { &file.real } else { &file.path }), Ok)
+        .and_then(within_limit)
+    {
         Ok(text) => {
             let source = Source::new(name, text);
             let parsed = syntax.parse(source.text(), id);

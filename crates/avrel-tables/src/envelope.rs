@@ -3,8 +3,6 @@
 use avrel_codec::json::tokens::Scanner;
 use avrel_codec::{Error, ErrorKind, Result};
 
-use crate::names::clean;
-
 /// Says that each message is an object with its type under one key, and its content under `data`.
 #[derive(Clone, Debug, Default)]
 pub struct Envelope {
@@ -16,6 +14,7 @@ pub struct Envelope {
 
 /// The parts of one message. Each scanner stands at a value.
 pub(crate) struct Opened<'a> {
+    /// As it is spelt; never empty.
     pub record: String,
     pub data: Scanner<'a>,
     pub others: Vec<(String, Scanner<'a>)>,
@@ -58,7 +57,7 @@ impl Envelope {
         let record = String::from_utf8_lossy(&record);
         let record =
             record.split_once('-').filter(|_| self.trims_after_dash).map_or(&*record, |(first, _)| first);
-        Ok(Opened { record: clean(record), data, others })
+        Ok(Opened { record: if record.is_empty() { "_" } else { record }.into(), data, others })
     }
 }
 

@@ -1,6 +1,7 @@
 //! Reads any input in chunks, and works on them with several threads.
 
 use std::io::Read;
+use std::sync::{Mutex, PoisonError};
 
 use avrel_codec::container::{Reader, StoredBlock};
 use avrel_codec::json::tokens::{Piece, Splitter};
@@ -11,11 +12,11 @@ use rayon::prelude::*;
 use crate::arrow::ArrowFile;
 
 /// How much input one thread takes at a time.
-pub(crate) const CHUNK_BYTES: usize = 1 << 20;
+pub(crate) const CHUNK_BYTES: usize = 512 << 10;
 
 /// Absent values take room too, so many columns get less input at a time.
 pub(crate) fn chunk_bytes(columns: usize) -> usize {
-    (32 * CHUNK_BYTES / columns.max(1)).clamp(4 << 10, CHUNK_BYTES)
+    (64 * CHUNK_BYTES / columns.max(1)).clamp(4 << 10, CHUNK_BYTES)
 }
 
 /// A source of messages.
@@ -98,27 +99,37 @@ impl Workers {
     /// Works on a few chunks at once, while `take` has the results of those before them. Stops at the first failure in input order.
     pub(crate) fn in_rounds<T: Send>(
         &self,
-        mut next: Chunks,
+        next: Chunks,
+        per_thread: usize,
         work: impl Fn(Chunk) -> Result<T> + Sync,
         mut take: impl FnMut(Vec<T>) -> Result<()> + Send,
     ) -> Result<()> {
-        let size = 2 * self.0.current_num_threads();
+        let (size, source) = (per_thread * self.0.current_num_threads(), Mutex::new((Some(next), 0)));
+        // Each thread reads its own chunk, which it then has in its cache, while the others work.
+        let turn = |_| {
+            let (number, chunk) = {
+                let (next, count) = &mut *source.lock().unwrap_or_else(PoisonError::into_inner);
+                let chunk = next.as_mut()?().transpose();
+                next.take_if(|_| !matches!(chunk, Some(Ok(_))));
+                *count += 1;
+                (*count, chunk?)
+            };
+            Some((number, chunk.and_then(&work)))
+        };
         self.run(|| {
             let mut done = Vec::new();
             loop {
                 let round = || {
-                    let mut has_failed = false;
-                    let chunks = std::iter::from_fn(|| {
-                        if has_failed { None } else { next().inspect_err(|_| has_failed = true).transpose() }
-                    });
-                    let chunks: Vec<Result<Chunk>> = chunks.take(size).collect();
-                    chunks.into_par_iter().with_max_len(1).map(|chunk| work(chunk?)).collect::<Vec<_>>()
+                    let mut results: Vec<(u64, Result<T>)> =
+                        (0..size).into_par_iter().with_max_len(1).filter_map(turn).collect();
+                    results.sort_by_key(|it| it.0);
+                    results.into_iter().map(|it| it.1)
                 };
                 let (taken, results) = rayon::join(
                     || if done.is_empty() { Ok(()) } else { take(std::mem::take(&mut done)) },
                     round,
                 );
-                done = taken.and(results.into_iter().collect())?;
+                done = taken.and(results.collect())?;
                 if done.is_empty() {
                     return Ok(());
                 }

@@ -9,6 +9,15 @@ pub(crate) fn clean(text: &str) -> String {
     if name.starts_with(|first: char| !first.is_ascii_digit()) { name } else { format!("_{name}") }
 }
 
+/// The name for a type of message. Cleaning would make most names in another script the same, so those end in a digest.
+pub(crate) fn for_type(text: &str) -> String {
+    if text.is_ascii() { clean(text) } else { format!("{}_{}", clean(text), digest(text)) }
+}
+
+fn digest(text: &str) -> String {
+    Sha256::digest(text)[..4].iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
 /// Names that are in use.
 pub(crate) struct Names {
     taken: HashSet<String>,
@@ -31,8 +40,7 @@ impl Names {
         if name.len() <= self.longest {
             return name.to_owned();
         }
-        let digest: String = Sha256::digest(name)[..4].iter().map(|byte| format!("{byte:02x}")).collect();
-        format!("{}_{digest}", &name[..self.longest - 9])
+        format!("{}_{}", &name[..self.longest - 9], digest(name))
     }
 
     pub(crate) fn take(&mut self, name: &str) -> Option<String> {

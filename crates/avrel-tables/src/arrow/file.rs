@@ -8,7 +8,6 @@ use avrel_codec::binary::Encoder;
 use avrel_codec::container::StoredBlock;
 use avrel_codec::{Error, ErrorKind, Result};
 use avrel_schema::{Limits, Schema};
-use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 
 use super::encode::{self, Write};
 
@@ -33,7 +32,7 @@ impl ArrowFile {
         file.rewind()?;
         let (arrow, batches): (_, Box<dyn RecordBatchReader + Send>) = match &magic[..] {
             b"PAR1" => {
-                let builder = ParquetRecordBatchReaderBuilder::try_new(file).map_err(malformed)?;
+                let builder = super::int96::open(file).map_err(malformed)?;
                 (builder.schema().clone(), Box::new(builder.build().map_err(malformed)?))
             }
             b"ARRO" => arrow_ipc::reader::FileReader::try_new(BufReader::new(file), None)

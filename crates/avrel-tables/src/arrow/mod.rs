@@ -13,6 +13,7 @@
 mod derive;
 mod encode;
 mod file;
+mod int96;
 mod nested;
 
 use std::io::Write;
@@ -159,11 +160,16 @@ impl Export {
             rows.finish()
         };
         let mut count = 0;
-        workers.in_rounds(input.chunks(chunk_bytes(nested.columns), &self.limits), work, |mut round| {
-            round.retain(|batch| batch.num_rows() > 0);
-            count += round.iter().map(|batch| batch.num_rows() as u64).sum::<u64>();
-            if round.is_empty() { Ok(()) } else { take(round) }
-        })?;
+        workers.in_rounds(
+            input.chunks(chunk_bytes(nested.columns), &self.limits),
+            4,
+            work,
+            |mut round| {
+                round.retain(|batch| batch.num_rows() > 0);
+                count += round.iter().map(|batch| batch.num_rows() as u64).sum::<u64>();
+                if round.is_empty() { Ok(()) } else { take(round) }
+            },
+        )?;
         Ok(count)
     }
 }

@@ -14,7 +14,7 @@ use avrel_schema::{Kind, Plan, Reshape, Schema};
 use super::Options;
 use super::shred::Shredder;
 use crate::layout::{Layout, Root};
-use crate::names::clean;
+use crate::names::for_type;
 
 /// A message that gave no rows.
 #[derive(Debug)]
@@ -60,7 +60,7 @@ impl<'l> Router<'l> {
         let roots = || self.layout.roots.iter();
         roots()
             .position(|root| root.name == name)
-            .or_else(|| roots().position(|root| clean(&root.name) == name))
+            .or_else(|| roots().position(|root| for_type(&root.name) == for_type(name)))
     }
 
     fn unknown_type(&self, name: &str) -> String {

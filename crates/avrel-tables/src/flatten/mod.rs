@@ -56,6 +56,8 @@ pub struct Options {
     pub decryptors: HashMap<String, Arc<dyn Decryptor>>,
     /// Whether a field with no decryptor is loaded as it is.
     pub keeps_ciphertext: bool,
+    /// Whether a database's tables were altered to fit this layout, so that what is recorded of them no longer counts.
+    pub is_migrated: bool,
     /// How many threads work at once; 0 means one.
     pub threads: usize,
     /// The limits on the input.
@@ -122,7 +124,11 @@ impl<'l, 't> Load<'l, 't> {
             Reading { layout, options, router: Router::new(layout, options), decryptors, schemas },
             Workers::new(options.threads, &options.limits)?,
         );
-        Ok(Load { writing: workers.run(|| Writing::begin(target, layout))?, reading, workers })
+        Ok(Load {
+            writing: workers.run(|| Writing::begin(target, layout, options.is_migrated))?,
+            reading,
+            workers,
+        })
     }
 
     /// Keeps a note in the target, which [`Target::notes`] gives back if the load is committed.
@@ -153,7 +159,7 @@ impl<'l, 't> Load<'l, 't> {
                     .try_for_each(|(route, block)| reading.router.avro_block(route, block, rows, notes)),
             })
         };
-        workers.in_rounds(chunks, work, |round| writing.add(round, &mut reject))
+        workers.in_rounds(chunks, 4, work, |round| writing.add(round, &mut reject))
     }
 
     /// Adds messages, and returns why each one that gave no rows did not, by its position. No such failure ends the load.

@@ -248,7 +248,11 @@ impl<'l> Shredder<'l> {
         if fits {
             Ok(())
         } else {
-            Err(invalid(format!("{} is outside the years 1 to 9999, or the day, as a {scalar}", number())))
+            Err(invalid(format!(
+                "the stored {scalar} {} is outside {}",
+                number(),
+                if matches!(scalar, Scalar::Time(_)) { "the day" } else { "the years 1 to 9999" }
+            )))
         }
     }
 

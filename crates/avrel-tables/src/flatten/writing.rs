@@ -44,12 +44,19 @@ struct Place {
 }
 
 impl<'l, 't> Writing<'l, 't> {
-    pub(super) fn begin(target: &'l mut Target<'t>, layout: &'l Layout) -> Result<Self> {
+    pub(super) fn begin(target: &'l mut Target<'t>, layout: &'l Layout, is_migrated: bool) -> Result<Self> {
         let target = Session(target);
-        let stored = target.0.store.begin()?;
+        let mut stored = target.0.store.begin()?;
+        if is_migrated {
+            let is_altered = |top: &crate::Table| layout.tables().iter().any(|it| it.name == top.name);
+            let others =
+                stored.tables.iter().filter(|it| !is_altered(&stored.tables[it.top(&stored.tables)]));
+            stored.tables = others.chain(layout.tables()).cloned().collect();
+        }
         let tables = evolve(&stored.tables, layout.tables()).map_err(|refused| {
             let message = format!(
-                "the target's tables cannot take this load, so nothing was written:\n  {}",
+                "the target's tables cannot take this load, so nothing was written:\n  {}\n\
+                 A field that gains a second type becomes a column for each. Use a new target, or migrate a database's tables",
                 refused.join("\n  ")
             );
             Error::new(ErrorKind::Incompatible, message)

@@ -26,7 +26,7 @@ use shape::{Reading, Shape};
 
 use crate::Envelope;
 use crate::input::{CHUNK_BYTES, Chunk, Input, Workers};
-use crate::names::clean;
+use crate::names::for_type;
 
 /// Which strings become other types, where every value allows it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -51,6 +51,8 @@ pub struct Inference {
     pub envelope: Option<Envelope>,
     /// Whether a schema is to be widened, for which every string is examined.
     pub widens: bool,
+    /// Whether that schema was inferred too, so that a number is not one of its dates or times.
+    pub times_were_text: bool,
     /// Whether to pass over messages that are not valid, which a later pass will reject.
     pub skips_invalid: bool,
     /// How many more messages to read, if not all.
@@ -76,6 +78,7 @@ impl Inference {
             maps: Vec::new(),
             envelope: None,
             widens: false,
+            times_were_text: false,
             skips_invalid: false,
             sample: None,
             threads: 1,
@@ -89,7 +92,7 @@ impl Inference {
     pub fn name_for(path: &std::path::Path) -> String {
         path.file_prefix()
             .filter(|_| path != "-")
-            .map_or("Record".into(), |stem| clean(&stem.to_string_lossy()))
+            .map_or("Record".into(), |stem| for_type(&stem.to_string_lossy()))
     }
 
     /// Learns from one input, which must be JSON.
@@ -117,7 +120,7 @@ impl Inference {
         } else {
             let read = |chunk| self.read_chunk(chunk, &mut { u64::MAX });
             Workers::new(self.threads, &self.limits)?
-                .in_rounds(chunks, read, |round| round.into_iter().try_for_each(&mut merge))?;
+                .in_rounds(chunks, 16, read, |round| round.into_iter().try_for_each(&mut merge))?;
         }
         (self.shapes, self.offset) = (shapes, offset);
         Ok(())
@@ -161,9 +164,8 @@ impl Inference {
 
     /// The schema of messages with no envelope. With `earlier`, it also reads all that one does.
     pub fn schema(&mut self, earlier: Option<&Schema>) -> Result<Schema> {
-        let name = self.name.clone();
         let earlier = |_: &str| earlier.cloned();
-        let first = self.named_schemas(&name, &earlier)?.into_iter().next();
+        let first = self.named_schemas(&earlier)?.into_iter().next();
         first
             .or(earlier(""))
             .ok_or_else(|| Error::new(ErrorKind::Invalid, "the input has no values to infer a schema from"))
@@ -172,23 +174,18 @@ impl Inference {
     /// One schema for each type of message, by name. Those of `earlier` are widened, or kept if no message has their type.
     pub fn schemas(&mut self, earlier: &[Schema]) -> Result<Vec<Schema>> {
         let short = |schema: &Schema| schema.root().named().map(|named| named.name.short().to_owned());
-        let mut schemas = self.named_schemas("", &|name| {
-            earlier.iter().find(|it| short(it).as_deref() == Some(name)).cloned()
-        })?;
+        let mut schemas = self
+            .named_schemas(&|name| earlier.iter().find(|it| short(it).as_deref() == Some(name)).cloned())?;
         schemas.extend(
             earlier
                 .iter()
-                .filter(|it| short(it).is_none_or(|name| !self.shapes.contains_key(&name)))
+                .filter(|it| short(it).is_none_or(|name| !self.type_names().contains(&name)))
                 .cloned(),
         );
         Ok(schemas)
     }
 
-    fn named_schemas(
-        &mut self,
-        unnamed: &str,
-        earlier: &dyn Fn(&str) -> Option<Schema>,
-    ) -> Result<Vec<Schema>> {
+    fn named_schemas(&mut self, earlier: &dyn Fn(&str) -> Option<Schema>) -> Result<Vec<Schema>> {
         for path in &self.maps {
             let keys: Vec<&str> = path.split('.').filter(|key| !key.is_empty()).collect();
             if self
@@ -203,22 +200,21 @@ impl Inference {
                 ));
             }
         }
-        let roots: Vec<(&str, &Shape, Option<Schema>)> = self
-            .shapes
-            .iter()
-            .map(|(name, shape)| {
-                if name.is_empty() {
-                    (if unnamed.is_empty() { &self.name } else { unnamed }, shape)
-                } else {
-                    (name.as_str(), shape)
-                }
-            })
-            .map(|(name, shape)| (name, shape, earlier(name)))
-            .collect();
+        let (names, mut spellings) = (self.type_names(), BTreeMap::new());
+        let mut roots: Vec<(&str, &Shape, Option<Schema>)> = Vec::new();
+        for ((spelt, shape), name) in self.shapes.iter().zip(&names) {
+            if let Some(other) = spellings.insert(name, spelt) {
+                let message =
+                    format!("the message types {other:?} and {spelt:?} would both be named `{name}`");
+                return Err(Error::new(ErrorKind::Invalid, message));
+            }
+            let name = if spelt.is_empty() { &self.name } else { name };
+            roots.push((name, shape, earlier(name)));
+        }
         let mut writer =
             Writer::new(self.detect, roots.iter().map(|(name, _, earlier)| (*name, earlier.as_ref())));
         let schema = |(name, shape, earlier): &(&str, &Shape, Option<Schema>)| match earlier {
-            Some(earlier) => widen::widen(earlier, shape, &mut writer),
+            Some(earlier) => widen::widen(earlier, shape, &mut writer, self.times_were_text),
             None => Schema::parse(&writer.root(name, shape).to_string())
                 .map_err(|report| Error::new(ErrorKind::Invalid, report.to_line())),
         };
@@ -227,7 +223,7 @@ impl Inference {
 
     /// The types that messages have named, in the order of [`schemas`](Self::schemas).
     pub fn type_names(&self) -> Vec<String> {
-        self.shapes.keys().cloned().collect()
+        self.shapes.keys().map(|spelt| for_type(spelt)).collect()
     }
 
     /// The places whose types are unknown, since they held only nulls or empty arrays.

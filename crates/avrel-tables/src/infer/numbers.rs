@@ -36,12 +36,30 @@ impl Numbers {
                 (self.whole_digits, self.scale) = (self.whole_digits.max(whole), self.scale.max(scale));
                 self.has_fraction |= scale > 0;
             }
-            _ => self.add_long_one(number),
+            _ => *self = self.with_long_one(number.text()),
         }
     }
 
+    /// Takes the numbers that an array starts with, and returns how many there were.
+    #[inline(always)]
+    pub(super) fn add_run(&mut self, input: &mut Scanner) -> usize {
+        let (mut seen, mut ahead, mut count) = (*self, input.clone(), 0);
+        while let Some(number) = ahead.number() {
+            seen.add(&number);
+            (*input, count) = (ahead.clone(), count + 1);
+            if !ahead.eat_word(b",") {
+                break;
+            }
+        }
+        *self = seen;
+        count
+    }
+
     #[inline(never)]
-    fn add_long_one(&mut self, number: &Number) {
+    fn with_long_one(mut self, text: &[u8]) -> Numbers {
+        let Some(number) = Scanner::new(std::str::from_utf8(text).unwrap_or_default()).number() else {
+            return self;
+        };
         let (mantissa, exponent) = split(number.text());
         let fraction =
             mantissa.iter().position(|&byte| byte == b'.').map_or(0, |point| mantissa.len() - point - 1)
@@ -59,6 +77,7 @@ impl Numbers {
                 !significant(split(zmij::Buffer::new().format_finite(nearest).as_bytes()).0)
                     .eq(significant(mantissa))
             });
+        self
     }
 
     /// Python writes NaN and the infinities without quotes.

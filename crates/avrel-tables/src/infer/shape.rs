@@ -70,6 +70,7 @@ impl Reading {
     fn array(&self, items: &mut Shape, input: &mut Scanner, depth_left: u32) -> Result<()> {
         let mut count = 0;
         input.eat(b'[');
+        count += items.numbers.add_run(input);
         while input.has_next(b']', count)? {
             self.value(items, input, depth_left).map_err(|error| error.in_item(count))?;
             count += 1;

@@ -10,8 +10,19 @@ use super::schema::{Hint, Writer, union};
 use super::shape::{Objects, Shape};
 use super::strings::Strings;
 
-pub(super) fn widen(earlier: &Schema, shape: &Shape, writer: &mut Writer) -> Result<Schema> {
-    let mut widening = Widening { graph: earlier.graph(), named: HashMap::default(), writer };
+pub(super) fn widen(
+    earlier: &Schema,
+    shape: &Shape,
+    writer: &mut Writer,
+    times_were_text: bool,
+) -> Result<Schema> {
+    let mut widening = Widening {
+        graph: earlier.graph(),
+        named: HashMap::default(),
+        writer,
+        times_were_text,
+        conflict: None,
+    };
     widening.gather(earlier.id(), shape);
     let mut tree = json::parse(&earlier.to_json_pretty(), Dialect::Json, Default::default(), &mut Vec::new())
         .unwrap_or("null".into());
@@ -19,6 +30,7 @@ pub(super) fn widen(earlier: &Schema, shape: &Shape, writer: &mut Writer) -> Res
     let refuse = |why: String| {
         Error::new(ErrorKind::Incompatible, format!("the schema cannot be widened to hold this data: {why}"))
     };
+    widening.conflict.map_or(Ok(()), |why| Err(refuse(why)))?;
     let wider = Schema::parse(&tree.to_string()).map_err(|report| refuse(report.to_line()))?;
     Plan::new(earlier, &wider)
         .problems()
@@ -31,6 +43,9 @@ struct Widening<'a> {
     /// What each record and enum must hold, from all the places where it is used.
     named: HashMap<TypeId, Shape>,
     writer: &'a mut Writer,
+    times_were_text: bool,
+    /// The first place that no union can hold.
+    conflict: Option<String>,
 }
 
 impl<'a> Widening<'a> {
@@ -104,10 +119,33 @@ impl<'a> Widening<'a> {
         }
         // A branch may have become `long` or `double`, and a union has each only once.
         branches.dedup();
-        for branch in self.writer.branches(&rest, false, hint) {
+        let base = |json: &Json| json.get("type").unwrap_or(json).as_str().map(str::to_owned);
+        let is_time = |id: &TypeId| {
+            self.graph[*id].logical.is_some() && matches!(self.graph[*id].kind, Kind::Int | Kind::Long)
+        };
+        let has_numbers = ids.iter().any(|id| {
+            !is_time(id)
+                && matches!(self.graph[*id].kind, Kind::Int | Kind::Long | Kind::Float | Kind::Double)
+        });
+        let mut is_in_conflict = self.times_were_text && shape.numbers.has_any() && ids.iter().any(is_time);
+        for mut branch in self.writer.branches(&rest, false, hint) {
+            let logical = branch.get("logicalType").and_then(Json::as_str);
+            // A time is stored as a number, so it cannot stand beside one.
+            if has_numbers && logical.is_some_and(|it| it == "date" || it.contains("timestamp")) {
+                branch = "string".into();
+            }
+            is_in_conflict |=
+                branch.get("name").is_none() && branches.iter().any(|it| base(it) == base(&branch));
             // The first branch must go on fitting the field's default.
             let at = if branch.as_str() == Some("null") && may_be_absent { 0 } else { branches.len() };
             branches.insert(at, branch);
+        }
+        if is_in_conflict && self.conflict.is_none() {
+            let held = self.graph.describe(id);
+            self.conflict = Some(format!(
+                "`{}.{}` is `{held}`, and now has values of a type that no union can hold beside that",
+                hint.owner, hint.key
+            ));
         }
         *json = if json.as_array().is_some() { Json::from_iter(branches) } else { union(branches) };
     }
@@ -182,7 +220,8 @@ impl<'a> Widening<'a> {
             (Kind::Float, _) if numbers.whole_digits + numbers.scale <= 6 => (true, None),
             (Kind::Double, _) => (is_real, None),
             (Kind::Int, None) if numbers.fits_long() => (true, Some("long")),
-            (Kind::Int | Kind::Long | Kind::Float, None) if is_real && !has_double => (true, Some("double")),
+            // A long stays, since a double would round its old values.
+            (Kind::Int | Kind::Float, None) if is_real && !has_double => (true, Some("double")),
             _ => (false, None),
         };
         match (promoted, json.as_object_mut()) {

@@ -252,7 +252,7 @@ impl<'m> Builder<'m> {
     fn nullable(&mut self, null: usize, inner: TypeId, at: &At) -> Op {
         let inside = At { is_nullable: true, ..at.clone() };
         let mut branches = if self.needs_presence(inner, at) {
-            let column = self.column(&at.with_source(" (present)"), Scalar::Boolean, "__present");
+            let column = self.column(&at.with_source(super::PRESENCE), Scalar::Boolean, "__present");
             [(0, Op::Nothing), (1, self.value(inner, &inside))]
                 .map(|(is_present, op)| Op::Mark(column, vec![is_present], Box::new(op)))
         } else {

@@ -169,7 +169,7 @@ fn column_changes<'a>(before: &'a Table, table: &'a Table, found: &mut Vec<Chang
 pub fn evolve(stored: &[Table], new: &[Table]) -> Result<Vec<Table>, Vec<String>> {
     let is_harmless = |change: &Change| match change {
         Change::DropTable(_) => true,
-        Change::DropColumn(_, column) => column.is_nullable,
+        Change::DropColumn(_, column) => column.is_nullable || column.source.ends_with(super::PRESENCE),
         Change::RetypeColumn { old, new, .. } if new.scalar == Scalar::Null => !old.is_key,
         other => other.is_additive(),
     };
@@ -184,6 +184,9 @@ pub fn evolve(stored: &[Table], new: &[Table]) -> Result<Vec<Table>, Vec<String>
             tables.push(table.clone());
             continue;
         };
+        for lacking in known.columns.iter_mut().filter(|it| it.source.ends_with(super::PRESENCE)) {
+            lacking.is_nullable |= table.columns.iter().all(|it| it.name != lacking.name);
+        }
         for column in &table.columns {
             match known.columns.iter_mut().find(|known| known.name == column.name) {
                 Some(known) if known.scalar == Scalar::Null => known.scalar = column.scalar,

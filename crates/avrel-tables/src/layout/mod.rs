@@ -105,6 +105,9 @@ pub struct Reference {
 /// The name of the key that a root without one gets.
 pub(crate) const ROW: &str = "_row";
 
+/// Ends the source of a column that says whether a value is null.
+const PRESENCE: &str = " (present)";
+
 impl Table {
     /// The columns of its key, with their positions.
     pub fn key(&self) -> impl Iterator<Item = (usize, &Column)> {

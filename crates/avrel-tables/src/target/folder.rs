@@ -85,7 +85,12 @@ impl Folder {
     fn earlier_rows(&self, stored: &Table, mut each: impl FnMut(u64, Earlier) -> Result<()>) -> Result<()> {
         let (path, mut row) = (self.path.join(file_name(stored, self.format)), 0);
         let file = match File::open(&path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                return Err(self.refusal(format!(
+                    "has lost {}, which earlier loads wrote",
+                    file_name(stored, self.format)
+                )));
+            }
             file => file?,
         };
         let changed = || failed("its columns are not those that the last load left");

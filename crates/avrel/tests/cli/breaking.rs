@@ -231,7 +231,10 @@ fn levels_go_by_subject_and_a_key_may_not_change() {
     sandbox
         .write("a.avdl", "record K {} record S {} record T { S s; }")
         .write("avrel.toml", topics.replace("\"T\"", "\"S\""));
-    assert_eq!(found(&report(&sandbox, "breaking --against git:HEAD")), ["name-changed S", "field-without-default S.s"]);
+    assert_eq!(
+        found(&report(&sandbox, "breaking --against git:HEAD")),
+        ["name-changed S", "field-without-default S.s"]
+    );
 }
 
 #[test]

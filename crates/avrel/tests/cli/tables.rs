@@ -118,3 +118,30 @@ fn sql_and_explain_show_the_tables_of_messages_only() {
             .contains("Order_lines (from Order.lines[], a child of Order)")
     );
 }
+
+#[test]
+fn a_load_refuses_what_would_lose_or_mix_data() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.jsonl", r#"{"t": "2020-01-01"}"#).ok("flatten a.jsonl -o t --detect all");
+    sandbox.run("flatten a.jsonl -o t --rejects ./a.jsonl").fails_with(2, "would replace");
+    sandbox.run("flatten a.jsonl -o a.db --rejects a.db").fails_with(2, "would replace");
+    sandbox
+        .write("b.jsonl", r#"{"t": 20200102}"#)
+        .run("flatten b.jsonl -o t --name a")
+        .fails_with(1, "`a.t` is");
+    std::fs::remove_file(sandbox.path("t/a.parquet")).unwrap();
+    sandbox.run("flatten a.jsonl -o t").fails_with(1, "has lost a.parquet");
+    let messages =
+        |[a, b]: [&str; 2]| format!(r#"{{"e": "{a}", "data": {{}}}} {{"e": "{b}", "data": {{}}}}"#);
+    let load = "flatten m.json --message-type e -o m.db";
+    assert_eq!(sandbox.write("m.json", messages(["注文", "顧客"])).ok(load).lines().count(), 2);
+    sandbox.write("m.json", messages(["a.b", "a_b"])).run(load).fails_with(1, "would both be named");
+}
+
+#[test]
+fn a_folder_of_parquet_is_one_table_and_a_mapping_in_it_is_passed_over() {
+    let sandbox = Sandbox::new();
+    sandbox.write("parts/a.jsonl", r#"{"n": 1}"#).ok("extract --input parts/a.jsonl");
+    sandbox.ok("convert parts/a.jsonl parts/b.parquet");
+    assert_eq!(sandbox.ok("flatten parts -o t"), "a  2 rows\n");
+}

@@ -106,7 +106,7 @@ impl Against {
         let at = |reference: &str| -> Outcome<Version> {
             let files: Arc<dyn Files> = Arc::new(repository.commit(reference, &libraries)?);
             let earlier = self.project.select_in(files, self.project.paths())?;
-            let mut version = version(reference, earlier.compiler.clone().without_empty_paths(), &earlier)?;
+            let mut version = version(reference, earlier.compiler.clone().released(), &earlier)?;
             version.origin = version.origin.with_label_on_files();
             Ok(version)
         };

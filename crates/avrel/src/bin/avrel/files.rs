@@ -261,3 +261,15 @@ pub fn replace(path: &Path, text: &str) -> Outcome {
     };
     write().map_err(|error| Failure::file("write", path, error))
 }
+
+/// Refuses an output that would replace one of the other files of the same run.
+pub fn check_apart<'p>(flag: &str, output: &Path, others: impl IntoIterator<Item = &'p Path>) -> Outcome {
+    let real = |path: &Path| fs::canonicalize(path).or_else(|_| std::path::absolute(path)).ok();
+    let own = real(output).filter(|_| output != "-");
+    match others.into_iter().find(|other| own.is_some() && real(other) == own) {
+        Some(other) => {
+            Err(Failure::Usage(format!("{flag} would replace {}, which this run needs", other.display())))
+        }
+        None => Ok(()),
+    }
+}

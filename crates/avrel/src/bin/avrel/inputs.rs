@@ -21,6 +21,8 @@ pub struct Source {
     /// The content of a pipe, which can itself be read only once.
     copy: Option<NamedTempFile>,
     prints_records: bool,
+    /// That of the record, for a file that has none.
+    record_name: String,
 }
 
 impl Source {
@@ -32,7 +34,17 @@ impl Source {
         if let Some(copy) = &mut copy {
             io::copy(&mut files::open(path)?, copy).map_err(|error| Failure::file("read", path, error))?;
         }
-        Ok(Source { path: path.to_owned(), format, copy, prints_records: false })
+        Ok(Source {
+            path: path.to_owned(),
+            format,
+            copy,
+            prints_records: false,
+            record_name: Inference::name_for(path),
+        })
+    }
+
+    pub fn with_record_name(self, record_name: String) -> Source {
+        Source { record_name, ..self }
     }
 
     /// Says whether its records go to standard output, where progress would get in their way.
@@ -45,8 +57,7 @@ impl Source {
         let path = self.copy.as_ref().map_or(self.path.as_path(), NamedTempFile::path);
         let unreadable = |error| Failure::file("read", &self.path, error);
         if let Some(FileFormat::Parquet | FileFormat::Arrow) = self.format {
-            let file =
-                ArrowFile::open(File::open(path).map_err(unreadable)?, &Inference::name_for(&self.path));
+            let file = ArrowFile::open(File::open(path).map_err(unreadable)?, &self.record_name);
             return Ok(Input::Arrow(Box::new(self.named(file)?)));
         }
         let (mut rest, mut start) = (files::open_with_progress(path, self.prints_records)?, Vec::new());

@@ -57,9 +57,21 @@ pub struct TargetArgs {
     /// Write CSV cells as they are, even if a spreadsheet would run them
     #[arg(long)]
     raw_csv: bool,
+    /// Take a database's tables as they are, after altering them as `avrel diff --sql` says
+    #[arg(long)]
+    pub migrated: bool,
+}
+
+fn names_a_file(path: &str) -> bool {
+    !Path::new(path).exists()
+        && [".duckdb", ".jsonl", ".json", ".avro"].iter().any(|it| path.to_lowercase().ends_with(it))
 }
 
 impl TargetArgs {
+    pub fn path(&self) -> Option<&Path> {
+        self.output.as_deref().map(Path::new)
+    }
+
     pub fn dialect(&self) -> Dialect {
         let extension =
             |path: &str| Path::new(path).extension().unwrap_or_default().to_string_lossy().to_lowercase();
@@ -74,7 +86,8 @@ impl TargetArgs {
         let usage = |message: &str| Err(Failure::Usage(message.into()));
         let Some(output) = self.output.as_deref() else { return usage("name the target with -o") };
         Ok(match (self.dialect(), self.to.as_deref(), self.raw_csv) {
-            (Dialect::Files, ..) if output.contains("://") || output == "-" => {
+            (Dialect::Files, ..) if self.migrated => return usage("--migrated is for a database"),
+            (Dialect::Files, ..) if output.contains("://") || output == "-" || names_a_file(output) => {
                 return usage("a target is a folder, a .sqlite file or a postgres:// URL");
             }
             (Dialect::Files, None | Some("parquet"), false) => Target::folder(output, FileFormat::Parquet),

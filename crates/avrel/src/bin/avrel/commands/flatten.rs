@@ -74,11 +74,15 @@ pub fn run(args: Args) -> Outcome {
     if args.paths.is_empty() && !(args.explain && given.is_some()) {
         return Err(Failure::Usage("name the files to read".into()));
     }
-    let paths = files::expand(&args.paths, &[FileFormat::Avro, FileFormat::Json, FileFormat::Jsonl])?;
-    let sources = paths
-        .iter()
-        .map(|path| Source::new(path, args.from, given.is_none()))
-        .collect::<Outcome<Vec<_>>>()?;
+    let sources = args.sources(given.is_none())?;
+    if let Some(rejects) = &args.rejects {
+        let others = sources.iter().map(|it| it.path.as_path()).chain(args.target.path());
+        files::check_apart(
+            "--rejects",
+            rejects,
+            others.chain(args.mapping.as_deref()).chain(args.schema.as_deref()),
+        )?;
+    }
     let mut target = (!args.explain).then(|| args.target.open()).transpose()?;
     let (mapping, notes) = match given {
         Some(mapping) => (mapping, BTreeMap::new()),
@@ -110,6 +114,27 @@ pub fn run(args: Args) -> Outcome {
 }
 
 impl Args {
+    /// The files of a folder are parts of one table, and named after it.
+    fn sources(&self, are_read_twice: bool) -> Outcome<Vec<Source>> {
+        use FileFormat::*;
+        // `extract` puts a mapping named DATA.json.avro beside its input.
+        let is_mapping = |path: &PathBuf| {
+            FileFormat::of(path) == Some(Avro)
+                && path.with_extension("").is_file()
+                && read_mapping(path).is_ok()
+        };
+        let mut sources = Vec::new();
+        for given in &self.paths {
+            let paths = files::expand(std::slice::from_ref(given), &[Avro, Json, Jsonl, Parquet, Arrow])?;
+            for path in paths.iter().filter(|path| !given.is_dir() || !is_mapping(path)) {
+                sources.push(
+                    Source::new(path, self.from, are_read_twice)?.with_record_name(self.infer.name(given)),
+                );
+            }
+        }
+        Ok(sources)
+    }
+
     fn given_mapping(&self) -> Outcome<Option<Mapping>> {
         // Nothing there names a message's type, so a union is one table with a column for each branch.
         let is_bare_json = self.message_type.is_none()
@@ -137,7 +162,7 @@ impl Args {
             .map(|type_key| Envelope { type_key, trims_after_dash: self.trim_after_dash })
     }
 
-    /// Of each type in Avro input, the last file's schema is used. JSON widens what was inferred for the target before.
+    /// Of each type in Avro input, the schema with the most fields is used. JSON widens what was inferred for the target before.
     fn found_mapping(
         &self,
         sources: &[Source],
@@ -147,7 +172,7 @@ impl Args {
         for source in sources {
             let input = source.open(None, inference.limits)?;
             match input.schema() {
-                Some(schema) => _ = written.insert(schema.root().label().to_owned(), schema.clone()),
+                Some(schema) => keep_fuller(&mut written, schema),
                 None => source.named(inference.add(input))?,
             }
         }
@@ -163,6 +188,7 @@ impl Args {
     fn inference(&self, notes: &BTreeMap<String, String>) -> Inference {
         let mut inference = self.infer.inference(&self.paths[0], self.threads.get(), self.limits.get());
         inference.widens = notes.keys().any(|key| key.starts_with(SCHEMA_NOTE));
+        inference.times_were_text = true;
         (inference.envelope, inference.skips_invalid) = (self.envelope(), self.rejects.is_some());
         inference
     }
@@ -208,10 +234,20 @@ impl Args {
             drops_unknown: self.json.drop_unknown,
             keeps_rejects: self.rejects.is_some(),
             decryptors: self.keys.decryptors(layout)?,
+            is_migrated: self.target.migrated,
             keeps_ciphertext: self.keys.keep_ciphertext,
             threads: self.threads.get(),
             limits: self.limits.get(),
         })
+    }
+}
+
+fn keep_fuller(known: &mut BTreeMap<String, Schema>, schema: &Schema) {
+    let size = |it: &Schema| {
+        it.graph().named_types(&[it.id()]).iter().map(|&id| it.graph()[id].children().count()).sum::<usize>()
+    };
+    if known.get(schema.root().label()).is_none_or(|other| size(other) <= size(schema)) {
+        known.insert(schema.root().label().to_owned(), schema.clone());
     }
 }
 
