@@ -1,4 +1,4 @@
-"""Starts registries and PostgreSQL on loopback, for the tests and the benchmarks."""
+"""Starts registries, PostgreSQL and Kafka on loopback, for the tests and the benchmarks."""
 
 import itertools
 import json
@@ -6,12 +6,18 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
 import time
+import uuid
 from collections.abc import Sequence
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any, Self
+
+from confluent_kafka import Producer
+from confluent_kafka.admin import AdminClient
+from confluent_kafka.cimpl import NewTopic
 
 
 def free_port() -> int:
@@ -101,3 +107,39 @@ class Connection(HTTPConnection):
 
     def register(self, subject: str, schema: str) -> tuple[int, Any]:
         return self.call("POST", f"/subjects/{subject}/versions", {"schema": schema})
+
+
+class Kafka:
+    """The brokers in AVREL_TEST_BROKERS, or else librdkafka's mock cluster in a process of its own."""
+
+    MOCK = """
+import sys, confluent_kafka
+owner = confluent_kafka.Producer({"test.mock.num.brokers": 1, "log_level": 3})
+print(*(f"{it.host}:{it.port}" for it in owner.list_topics().brokers.values()), flush=True)
+sys.stdin.read()
+"""
+
+    def __init__(self) -> None:
+        self.brokers = os.environ.get("AVREL_TEST_BROKERS", "")
+        self.mock = None
+        if not self.brokers:
+            command = [sys.executable, "-c", self.MOCK]
+            self.mock = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+            assert self.mock.stdout
+            self.brokers = self.mock.stdout.readline().strip()
+
+    def new_topic(self) -> str:
+        """With four partitions, which is what the mock gives a topic that it is asked about."""
+        name, admin = f"avrel-{uuid.uuid4().hex[:12]}", AdminClient({"bootstrap.servers": self.brokers})
+        if self.mock:
+            Producer({"bootstrap.servers": self.brokers}).list_topics(name)
+        else:
+            admin.create_topics([NewTopic(name, 4)])[name].result()
+        return name
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self.mock:
+            self.mock.communicate()

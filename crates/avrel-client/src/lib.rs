@@ -1,8 +1,15 @@
 //! Clients for the services around Avro data.
 
+mod http;
+#[cfg(feature = "kafka")]
+pub mod kafka;
 #[cfg(feature = "postgres")]
 pub mod postgres;
 pub mod registry;
+#[cfg(feature = "rpc")]
+pub mod rpc;
+#[cfg(feature = "serving")]
+pub mod serving;
 
 /// The cryptography behind all of avrel's TLS, chosen in this one place.
 // rustls deprecates ring for lacking post-quantum key exchange, but the alternative is a large C build.

@@ -21,6 +21,7 @@ mod templates;
 mod text;
 mod typescript;
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -93,7 +94,7 @@ pub fn generate(
     }
     let types = named_types(&roots)?;
     Ok(match language {
-        Language::Rust => rust::generate(&types),
+        Language::Rust => rust::generate(&types, protocols),
         Language::Java(options) => java::generate(&types, protocols, options),
         Language::Python => python::generate(&types),
         Language::TypeScript => typescript::generate(&types),
@@ -116,6 +117,17 @@ fn named_types(roots: &[Schema]) -> Result<Vec<Schema>> {
         return Err(refuse(format!("{name:?} is not a valid name")));
     }
     Ok(by_name.into_values().collect())
+}
+
+/// Many trees wrap the types of each file in one protocol, always of the same name and with no messages.
+fn distinct(protocols: &[Protocol]) -> Vec<&Protocol> {
+    let mut sorted: Vec<&Protocol> = protocols.iter().collect();
+    sorted
+        .sort_by_cached_key(|it| (&it.name, it.messages.is_empty(), Reverse(it.types.len()), it.to_string()));
+    sorted.dedup_by(|later, kept| {
+        later.name == kept.name && (later.messages.is_empty() || later.to_string() == kept.to_string())
+    });
+    sorted
 }
 
 /// The other type of a nullable one, and otherwise the type itself.

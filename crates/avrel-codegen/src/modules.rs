@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use avrel_schema::{Schema, TypeId};
+use avrel_schema::{Name, Schema, TypeId};
 use foldhash::HashMap;
 
 use crate::text::Scope;
@@ -31,36 +31,47 @@ pub(crate) struct Module {
 pub(crate) struct Modules {
     /// The root is first.
     pub all: Vec<Module>,
-    /// Which of them holds the types with no namespace.
-    unnamed: Option<usize>,
+    /// By parent and part of a namespace.
+    children: BTreeMap<(usize, String), usize>,
     places: HashMap<TypeId, (usize, String)>,
 }
 
 impl Modules {
     pub(crate) fn new(types: &[Schema], spelling: &Spelling) -> Modules {
-        let empty =
-            |path| Module { path, children: vec![], types: vec![], scope: Scope::without(spelling.reserved) };
-        let (mut all, mut places) = (vec![empty(Vec::new())], HashMap::default());
-        let mut children = BTreeMap::new();
+        let root = Module {
+            path: vec![],
+            children: vec![],
+            types: vec![],
+            scope: Scope::without(spelling.reserved),
+        };
+        let mut modules = Modules { all: vec![root], children: BTreeMap::new(), places: HashMap::default() };
         for schema in types {
             let Some(name) = schema.root().named().map(|named| &named.name) else { continue };
-            let mut at = 0;
-            for part in name.namespace().split('.') {
-                at = *children.entry((at, part)).or_insert_with(|| {
-                    let child = all[at].scope.claim((spelling.module)(if part.is_empty() {
-                        NO_NAMESPACE
-                    } else {
-                        part
-                    }));
-                    all[at].children.push(child.clone());
-                    all.push(empty([&all[at].path[..], &[child]].concat()));
-                    all.len() - 1
-                });
-            }
-            all[at].types.push(schema.clone());
-            places.insert(schema.id(), (at, all[at].scope.claim((spelling.ty)(name.short()))));
+            modules.add(schema, name, spelling);
         }
-        Modules { all, unnamed: children.get(&(0, "")).copied(), places }
+        modules
+    }
+
+    /// Names a type after all that are there.
+    pub(crate) fn add(&mut self, schema: &Schema, name: &Name, spelling: &Spelling) {
+        let (all, mut at) = (&mut self.all, 0);
+        for part in name.namespace().split('.') {
+            at = *self.children.entry((at, part.to_owned())).or_insert_with(|| {
+                let child =
+                    all[at].scope.claim((spelling.module)(if part.is_empty() { NO_NAMESPACE } else { part }));
+                all[at].children.push(child.clone());
+                let path = [&all[at].path[..], &[child]].concat();
+                all.push(Module {
+                    path,
+                    children: vec![],
+                    types: vec![],
+                    scope: Scope::without(spelling.reserved),
+                });
+                all.len() - 1
+            });
+        }
+        all[at].types.push(schema.clone());
+        self.places.insert(schema.id(), (at, all[at].scope.claim((spelling.ty)(name.short()))));
     }
 
     /// The position of the module that holds a named type.
@@ -93,7 +104,7 @@ impl Modules {
 
     /// The module whose types this one offers as its own.
     pub(crate) fn reexported_by(&self, at: usize) -> Option<&Module> {
-        self.unnamed.filter(|_| at == 0).map(|unnamed| &self.all[unnamed])
+        self.children.get(&(0, String::new())).filter(|_| at == 0).map(|&unnamed| &self.all[unnamed])
     }
 
     /// For a language that imports whole modules. Their aliases start with `prefix`.

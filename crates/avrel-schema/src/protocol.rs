@@ -3,9 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::json::Object;
-use crate::source::Span;
-use crate::{Graph, Name, Schema, TypeId, print};
+use crate::json::{self, Dialect, Object};
+use crate::link::{self, Body, Document, Rules};
+use crate::source::{Source, Sources, Span};
+use crate::{Graph, Name, Report, Schema, TypeId, print};
 
 /// A valid protocol. `Display` prints what Java's `Protocol.toString()` does.
 #[derive(Clone)]
@@ -47,6 +48,20 @@ pub struct Message {
 }
 
 impl Protocol {
+    /// Parses a self-contained JSON protocol as leniently as one that a peer sends must be.
+    pub fn parse(text: &str) -> Result<Protocol, Report> {
+        let (mut sources, mut found) = (Sources::default(), Vec::new());
+        let id = sources.add(Source::new("protocol", text));
+        let linked = json::parse(sources.get(id).text(), Dialect::Json5, id, &mut found).map(|json| {
+            link::link(&[Document::new(Body::Protocol(json))], Rules::Lenient, &[], &sources, &mut found)
+        });
+        let report = Report::new(sources, found);
+        linked
+            .and_then(|mut linked| linked.documents.pop()?.protocol)
+            .filter(|_| !report.has_errors())
+            .ok_or(report)
+    }
+
     /// The graph that the ids refer to.
     pub fn graph(&self) -> &Graph {
         &self.graph

@@ -30,7 +30,7 @@ pub use flatten::{AesGcm, Ciphertext, Decryptor, Load, Message, Options, Reject,
 pub use infer::{Detect, Inference};
 pub use input::Input;
 pub use layout::{Change, Column, Dialect, Layout, LayoutOptions, Mode, Reference, Table, changes};
-pub use mapping::Mapping;
+pub use mapping::{Mapping, fullest};
 pub use scalar::Scalar;
 pub use target::{FileFormat, Target, alter_sql, create_sql};
 

@@ -18,6 +18,8 @@
 //! | `registry` | The registry server, and publishing a project |
 //! | `tables` | Inference, flattening, Arrow, Parquet and CSV |
 //! | `sql` | SQLite and PostgreSQL as targets of flattening |
+//! | `kafka` | Producing and consuming; with `tables`, loading a topic |
+//! | `rpc` | An Avro RPC client and server |
 //! | `breaking` | Finding harmful changes, against a folder, git or a registry |
 //! | `cli` (default) | The `avrel` binary, and all of the above |
 
@@ -25,13 +27,19 @@
 pub mod breaking;
 #[cfg(feature = "codegen")]
 mod generate;
+#[cfg(all(feature = "kafka", feature = "tables"))]
+pub mod loading;
 #[cfg(all(feature = "client", feature = "codegen"))]
 pub mod preprocess;
 #[cfg(feature = "registry")]
 pub mod publishing;
 
+#[cfg(feature = "kafka")]
+pub use avrel_client::kafka;
 #[cfg(feature = "client")]
 pub use avrel_client::registry as client;
+#[cfg(feature = "rpc")]
+pub use avrel_client::rpc;
 pub use avrel_codec::container::{Reader, Writer};
 pub use avrel_codec::value::{Record, Value};
 pub use avrel_codec::{self as codec, DatumReader, DatumWriter, Decode, Encode, Error, Typed};

@@ -1,4 +1,4 @@
-//! Writes an order to a container file in memory, and reads it back without copying its text.
+//! Writes an order to a container file in memory, and reads it back without copying its text, and serves it over RPC.
 
 use std::time::SystemTime;
 
@@ -7,11 +7,12 @@ use avrel::{Reader, Typed, Writer};
 use crate::schemas::shop::common::{Address, Currency, Money};
 use crate::schemas::shop::orders::{OrderLine, OrderPlaced, OrderPlacedRef};
 
+mod service;
 mod schemas {
     avrel::include_types!();
 }
 
-fn main() -> Result<(), avrel::Error> {
+fn main() -> Result<(), Box<dyn std::error::Error>> {
     let price = Money { amount: "12.50".parse()?, currency: Currency::Eur };
     let address = Address::builder().lines(vec!["1 High Street".into()]).city("Leeds").country("GB");
     let order = OrderPlaced::builder()
@@ -36,5 +37,5 @@ fn main() -> Result<(), avrel::Error> {
             println!("{}: {} to {}", order.occurred_at, order.total.amount, order.ship_to.city);
         }
     }
-    Ok(())
+    service::serve_and_call(order)
 }

@@ -15,8 +15,8 @@ use ureq::http::Method;
 
 use super::api::{Config, Mode, ModeBody, SchemaBody};
 use super::error::absent_on;
-use super::transport::{Options, Transport};
-use super::{Error, Result, split_context};
+use super::transport::Transport;
+use super::{Error, Options, Result, split_context};
 
 /// The most that Confluent's registry lists at once, by default.
 const PAGE: usize = 1_000;

@@ -22,4 +22,5 @@ pub use client::Client;
 pub use error::{ApiError, Error, Result};
 pub use serializers::{Deserializer, Serializer, header_name};
 pub use subject::{Part, Strategy, split_context};
-pub use transport::Options;
+
+pub use crate::http::Options;

@@ -23,6 +23,9 @@ pub fn header_name(part: Part) -> &'static str {
     }
 }
 
+/// The marker and the id. In a prefix, the branch of a subject's union may follow them.
+const ID_BYTES: usize = 5;
+
 /// Writes the messages of one subject and schema. It talks to the registry only when it is made.
 #[derive(Clone, Debug)]
 pub struct Serializer {
@@ -35,11 +38,32 @@ pub struct Serializer {
 impl Serializer {
     /// For a schema that is registered already. This is the choice for producers, since it changes nothing.
     pub fn look_up(client: &Client, subject: &str, schema: &Schema) -> Result<Serializer> {
-        let found = client.look_up(subject, &SchemaBody::avro(schema, Vec::new()))?;
-        let found = found.ok_or_else(|| {
-            Error::Invalid(format!("this schema is not registered under the subject {subject}"))
-        })?;
-        Self::of(&in_context(found, subject)?, schema)
+        let absent = || Error::Invalid(format!("this schema is not registered under the subject {subject}"));
+        Self::find(client, subject, schema)?.ok_or_else(absent)
+    }
+
+    /// Like [`look_up`](Self::look_up), with none if it is not there. It is also found in a version with references, or in a union.
+    pub fn find(client: &Client, subject: &str, schema: &Schema) -> Result<Option<Serializer>> {
+        if let Some(found) = client.look_up(subject, &SchemaBody::avro(schema, Vec::new()))? {
+            return Self::of(&in_context(found, subject)?, schema).map(Some);
+        }
+        for number in client.versions(subject, false)?.into_iter().rev() {
+            let version = in_context(client.version(subject, number)?, subject)?;
+            let stored = client.resolve(&version, subject)?;
+            let branches =
+                stored.root().children().filter(|_| matches!(stored.kind(), avrel_schema::Kind::Union(_)));
+            let branch =
+                branches.map(|id| stored.at(id)).position(|it| it == *schema && it.root().named().is_some());
+            if stored == *schema || branch.is_some() {
+                let mut serializer = Self::of(&version, schema)?;
+                serializer.prefix.extend(avrel_codec::typed::to_datum(|out| {
+                    branch.into_iter().for_each(|at| out.index(at));
+                    Ok(())
+                })?);
+                return Ok(Some(serializer));
+            }
+        }
+        Ok(None)
     }
 
     /// Registers the schema if it is new.
@@ -67,7 +91,11 @@ impl Serializer {
             .ok_or_else(|| Error::Invalid("this registry gives no guids, which a header needs".into()))?;
         let mut header = Vec::new();
         SchemaId::Guid(guid.0).write(&mut header);
-        Ok(Serializer { prefix: Vec::new(), header: Some(header), ..self })
+        Ok(Serializer {
+            prefix: self.prefix[if self.header.is_some() { 0 } else { ID_BYTES }..].into(),
+            header: Some(header),
+            ..self
+        })
     }
 
     /// The value for the Kafka header of [`header_name`], if the id goes there.

@@ -125,7 +125,7 @@ impl FromJson {
     }
 
     /// Whether a datum can be a JSON array.
-    pub(crate) fn accepts_arrays(&self) -> bool {
+    pub fn accepts_arrays(&self) -> bool {
         match &self.nodes.root.form {
             Form::Union(union) => union.table.array.is_some() && self.encoding == Encoding::Plain,
             form => matches!(form, Form::Array(_)),

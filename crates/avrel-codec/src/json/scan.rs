@@ -187,6 +187,39 @@ impl<'a> Scanner<'a> {
         Some(number)
     }
 
+    /// Reads a value that must be a string.
+    pub fn text(&mut self) -> Result<String> {
+        if self.peek() != b'"' {
+            return Err(self.mismatch("a string"));
+        }
+        Ok(String::from_utf8_lossy(&self.string()?).into_owned())
+    }
+
+    /// Passes over an object that has no other keys than these, and returns a scanner at the value of each one that it has.
+    pub fn members<const N: usize>(
+        &mut self,
+        keys: [&str; N],
+        depth_left: u32,
+    ) -> Result<[Option<Scanner<'a>>; N]> {
+        let (mut values, mut count) = ([const { None }; N], 0);
+        if !self.eat(b'{') {
+            return Err(self.mismatch("an object"));
+        }
+        while self.has_next(b'}', count)? {
+            let key = self.key()?;
+            let at =
+                keys.iter().position(|known| *known.as_bytes() == *key).filter(|&at| values[at].is_none());
+            let unknown = || {
+                Error::invalid(format!("the keys here are {}, once each", keys.join(", ")))
+                    .in_field(&String::from_utf8_lossy(&key))
+            };
+            values[at.ok_or_else(unknown)?] = Some(self.clone());
+            self.skip(depth_left)?;
+            count += 1;
+        }
+        Ok(values)
+    }
+
     /// Passes over one value.
     pub fn skip(&mut self, depth_left: u32) -> Result<()> {
         match self.peek() {

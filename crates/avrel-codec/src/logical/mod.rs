@@ -14,7 +14,7 @@ use avrel_schema::{Kind, Logical, TimeUnit, Type};
 pub use decimal::Decimal;
 pub use temporal::Duration;
 pub use temporal::parse as parse_temporal;
-pub(crate) use temporal::write_temporal;
+pub use temporal::write_temporal;
 pub use uuid::Uuid;
 
 use crate::binary::Encoder;

@@ -17,7 +17,7 @@ const DAY: i64 = 86_400;
 
 /// Appends the text of a date or time, or nothing if it is out of RFC 3339's range.
 #[inline]
-pub(crate) fn write_temporal(logical: Logical, number: i64, out: &mut Vec<u8>) -> Option<()> {
+pub fn write_temporal(logical: Logical, number: i64, out: &mut Vec<u8>) -> Option<()> {
     let mut text = *b"0000-00-00T00:00:00.000000000Z\0\0";
     let (Logical::Time(unit) | Logical::Timestamp(unit) | Logical::LocalTimestamp(unit)) = logical else {
         set_date(number, &mut text)?;

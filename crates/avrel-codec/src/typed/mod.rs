@@ -1,5 +1,6 @@
 //! Rust types that stand for one schema: their traits, and all else that generated code names.
 
+mod calls;
 mod read;
 mod times;
 mod write;
@@ -7,7 +8,8 @@ mod write;
 pub use std::collections::BTreeMap;
 pub use std::sync::LazyLock;
 
-pub use avrel_schema::Schema;
+pub use avrel_schema::{Protocol, Schema};
+pub use calls::*;
 pub use times::*;
 pub use write::Written;
 

@@ -4,7 +4,6 @@ mod attributes;
 mod names;
 mod types;
 
-use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
@@ -87,7 +86,8 @@ pub(crate) fn generate<'a>(
         files.push(class(schema.graph(), &named.name).of_type(schema)?);
     }
     let is_type = |name: &Name| types.iter().any(|schema| schema.root().label() == name.full());
-    for protocol in distinct(protocols).into_iter().filter(|it| !it.messages.is_empty() || !is_type(&it.name))
+    for protocol in
+        crate::distinct(protocols).into_iter().filter(|it| !it.messages.is_empty() || !is_type(&it.name))
     {
         files.push(class(protocol.graph(), &protocol.name).of_protocol(protocol)?);
     }
@@ -146,17 +146,6 @@ fn packages<'a>(
         }
     }
     Ok(packages)
-}
-
-/// Many trees wrap the types of each file in one protocol, always of the same name and with no messages.
-fn distinct(protocols: &[Protocol]) -> Vec<&Protocol> {
-    let mut sorted: Vec<&Protocol> = protocols.iter().collect();
-    sorted
-        .sort_by_cached_key(|it| (&it.name, it.messages.is_empty(), Reverse(it.types.len()), it.to_string()));
-    sorted.dedup_by(|later, kept| {
-        later.name == kept.name && (later.messages.is_empty() || later.to_string() == kept.to_string())
-    });
-    sorted
 }
 
 struct Class<'a> {

@@ -1,11 +1,12 @@
 //! Rust: a module for each namespace, with types that implement the codec's traits.
 
+mod calls;
 mod defaults;
 mod names;
 mod shape;
 mod types;
 
-use avrel_schema::{Enum, Kind, Record, Schema, TypeId};
+use avrel_schema::{Enum, Kind, Protocol, Record, Schema, TypeId};
 use minijinja::{Value, context};
 use names::{Names, Site};
 use types::{Form, RustType};
@@ -15,13 +16,24 @@ use crate::templates::{Templates, load};
 use crate::text::{Notes, Scope, is_invisible};
 use crate::{Declaration, File, Member, Result};
 
-pub(crate) fn generate(types: &[Schema]) -> Result<Vec<File>> {
-    let templates =
-        load!("rust/module", "rust/record", "rust/enum", "rust/fixed", "rust/union", "rust/typed")?;
-    let Some(first) = types.first() else {
+pub(crate) fn generate(types: &[Schema], protocols: &[Protocol]) -> Result<Vec<File>> {
+    let templates = load!(
+        "rust/module",
+        "rust/record",
+        "rust/enum",
+        "rust/fixed",
+        "rust/union",
+        "rust/typed",
+        "rust/protocol"
+    )?;
+    let protocols: Vec<&Protocol> =
+        crate::distinct(protocols).into_iter().filter(|it| !it.messages.is_empty()).collect();
+    let Some(graph) = types.first().map(Schema::graph).or(protocols.first().map(|it| it.graph())) else {
         return Ok(vec![File { path: "mod.rs".into(), text: String::new() }]);
     };
-    let generator = Generator { names: Names::new(first.graph(), types), templates };
+    let mut names = Names::new(graph, types);
+    let services = protocols.into_iter().map(|protocol| (protocol, names.add_service(protocol))).collect();
+    let generator = Generator { names, templates, services };
     (0..generator.names.modules.all.len()).map(|at| generator.module(at)).collect()
 }
 
@@ -48,6 +60,7 @@ pub(crate) fn declarations(types: &[Schema]) -> Vec<(TypeId, Declaration)> {
 struct Generator<'g> {
     names: Names<'g>,
     templates: Templates,
+    services: Vec<(&'g Protocol, names::Service)>,
 }
 
 impl Generator<'_> {
@@ -70,6 +83,9 @@ impl Generator<'_> {
             for &union in self.names.unions.get(&schema.id()).into_iter().flatten() {
                 items.push(self.item("rust/union", &schema.at(union), site, self.union(site, union))?);
             }
+        }
+        for (protocol, service) in self.services.iter().filter(|(_, service)| service.module == at) {
+            items.push(self.service(protocol, service)?);
         }
         // Rust looks for a module's file by itself only if its name is ASCII.
         let children = module.children.iter().map(|name| context! { name, needs_path => !name.is_ascii() });

@@ -1,6 +1,6 @@
 //! Names everything that Rust code declares, and finds the type of each field and branch.
 
-use avrel_schema::{Graph, Kind, Record, Schema, TypeId};
+use avrel_schema::{Graph, Kind, Name, Protocol, Record, Schema, TypeId};
 use foldhash::HashMap;
 use heck::{ToSnakeCase, ToUpperCamelCase};
 
@@ -31,6 +31,15 @@ pub(super) struct Names<'g> {
     pub builders: HashMap<TypeId, String>,
 }
 
+/// What a protocol declares.
+pub(super) struct Service {
+    pub module: usize,
+    /// The trait, the client and the server.
+    pub names: [String; 3],
+    /// For each message, the enum of its errors.
+    pub errors: Vec<String>,
+}
+
 /// A place inside a record, as seen from some module.
 #[derive(Clone, Copy)]
 pub(super) struct Site {
@@ -43,17 +52,38 @@ impl<'g> Names<'g> {
         let (unions, union_names, borrowed_names, builders) = Default::default();
         let (modules, shapes) = (Modules::new(types, &SPELLING), Shapes::new(graph));
         let mut names = Names { graph, modules, shapes, unions, union_names, borrowed_names, builders };
-        for id in types.iter().map(Schema::id) {
-            let Some(record) = graph[id].as_record() else { continue };
-            let stem = names.modules.name(id).trim_end_matches('_').to_owned();
-            let builder = names.claim(id, format!("{stem}Builder"));
-            names.builders.insert(id, builder);
-            names.name_borrowed(id, id, &stem);
-            for field in &record.fields {
-                names.name_unions(id, field.ty, format!("{stem}{}", field.name.to_upper_camel_case()));
-            }
-        }
+        types.iter().for_each(|schema| names.name_parts(schema.id()));
         names
+    }
+
+    fn name_parts(&mut self, id: TypeId) {
+        let Some(record) = self.graph[id].as_record() else { return };
+        let stem = self.modules.name(id).trim_end_matches('_').to_owned();
+        let builder = self.claim(id, format!("{stem}Builder"));
+        self.builders.insert(id, builder);
+        self.name_borrowed(id, id, &stem);
+        for field in &record.fields {
+            self.name_unions(id, field.ty, format!("{stem}{}", field.name.to_upper_camel_case()));
+        }
+    }
+
+    /// A protocol chooses its names after every type. It must have a message.
+    pub(super) fn add_service(&mut self, protocol: &Protocol) -> Service {
+        let (stem, mut errors) = (camel(protocol.name.short()), Vec::new());
+        for message in &protocol.messages {
+            let (call, request) = (format!("{stem}{}", camel(&message.name)), message.request);
+            self.modules.add(
+                &protocol.schema(request),
+                &Name::new(&format!("{call}Request"), protocol.name.namespace()),
+                &SPELLING,
+            );
+            self.name_parts(request);
+            self.name_unions(request, message.response, format!("{call}Response"));
+            errors.push(self.claim(request, format!("{call}Error")));
+        }
+        let beside = protocol.messages[0].request;
+        let names = ["", "Client", "Server"].map(|role| self.claim(beside, format!("{stem}{role}")));
+        Service { module: self.modules.home(beside), names, errors }
     }
 
     /// The type of a field of the site's record.
@@ -165,7 +195,7 @@ fn module(name: &str) -> String {
     Some(snake(name)).filter(|name| name != "r#mod").unwrap_or("mod_".into())
 }
 
-fn snake(name: &str) -> String {
+pub(super) fn snake(name: &str) -> String {
     let name = starting_with_letter(name.to_snake_case(), 'x');
     if is_one_of(KEYWORDS, &name) { format!("r#{name}") } else { name }
 }

@@ -1,7 +1,6 @@
 //! Serves a [`Registry`] over HTTP.
 
 mod answers;
-mod connection;
 mod freshness;
 mod guards;
 mod metrics;
@@ -13,10 +12,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use avrel_client::serving::Listener;
 use avrel_schema::limits::MAX_REQUEST_BYTES;
 use service::Service;
-use tokio::runtime::Runtime;
-use tokio::sync::oneshot;
 
 use crate::{Credentials, Error, Registry};
 
@@ -80,9 +78,7 @@ impl Options {
 
 /// A running server. Dropping it lets the requests in progress finish, and stops it.
 pub struct Server {
-    url: String,
-    running: Option<(oneshot::Sender<()>, tokio::task::JoinHandle<()>)>,
-    runtime: Runtime,
+    listener: Listener,
     /// Dropped after the runtime, since closing a database connection blocks.
     service: Arc<Service>,
 }
@@ -91,59 +87,35 @@ pub struct Server {
 const STACK_BYTES: usize = 8 << 20;
 
 /// Starts serving on threads of its own. It is ready when this returns.
-pub fn start(registry: Registry, mut options: Options) -> Result<Server, Error> {
+pub fn start(registry: Registry, options: Options) -> Result<Server, Error> {
     options.check()?;
-    let tls = options.tls.take().map(|(chain, key)| connection::tls(&chain, &key)).transpose()?;
-    let listen = options.listen;
-    let failed = |error: std::io::Error| Error(format!("cannot listen on {listen}: {error}"));
-    let runtime = tokio::runtime::Builder::new_multi_thread()
-        .enable_all()
-        .max_blocking_threads(32)
-        .thread_stack_size(STACK_BYTES)
-        .build()
-        .map_err(failed)?;
-    let listener = runtime.block_on(async { connection::listen(listen) }).map_err(failed)?;
-    let url = format!(
-        "{}://{}",
-        if tls.is_some() { "https" } else { "http" },
-        listener.local_addr().map_err(failed)?
-    );
+    let failed = |error: std::io::Error| Error(error.to_string());
+    let tls = options.tls.as_ref().map(|(chain, key)| (chain.as_path(), key.as_path()));
+    let mut listener =
+        Listener::bind(options.listen, tls, options.client_timeout, STACK_BYTES).map_err(failed)?;
     let service =
         Arc::new(Service::new(registry, options, writer::Writer::start(STACK_BYTES).map_err(failed)?));
-    service.log("info", "listening", serde_json::json!({"url": url}));
-    let (stop, stopped) = oneshot::channel();
-    runtime.spawn(service.clone().watch_credentials());
-    let accepting = runtime.spawn(connection::accept(listener, tls, service.clone(), stopped));
-    Ok(Server { url, running: Some((stop, accepting)), runtime, service })
+    service.log("info", "listening", serde_json::json!({"url": listener.url()}));
+    listener.spawn(service.clone().watch_credentials());
+    listener.serve(service.clone());
+    Ok(Server { listener, service })
 }
 
 impl Server {
     /// Its address, as a client needs it.
     pub fn url(&self) -> String {
-        self.url.clone()
+        self.listener.url().into()
     }
 
     /// Blocks until the process is interrupted or told to terminate.
     pub fn wait_for_signal(&self) -> std::io::Result<()> {
-        self.runtime.block_on(async {
-            #[cfg(unix)]
-            {
-                let mut terminate =
-                    tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
-                tokio::select! { result = tokio::signal::ctrl_c() => result, _ = terminate.recv() => Ok(()) }
-            }
-            #[cfg(not(unix))]
-            tokio::signal::ctrl_c().await
-        })
+        self.listener.wait_for_signal()
     }
 }
 
 impl Drop for Server {
     fn drop(&mut self) {
-        if let Some((stop, accepting)) = self.running.take() {
-            drop(stop);
-            _ = self.runtime.block_on(accepting);
-            self.service.log("info", "stopped", serde_json::json!({}));
-        }
+        self.listener.stop();
+        self.service.log("info", "stopped", serde_json::json!({}));
     }
 }

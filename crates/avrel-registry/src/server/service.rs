@@ -1,15 +1,15 @@
 //! Takes one request from its headers to its answer.
 
-use std::convert::Infallible;
 use std::net::SocketAddr;
 use std::sync::{Arc, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
+use avrel_client::serving::{Handler, read_body};
 use http::header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue, WWW_AUTHENTICATE, X_CONTENT_TYPE_OPTIONS};
 use http::request::Parts;
 use http::{HeaderMap, Method, Response, StatusCode};
-use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
-use hyper::body::{Body, Bytes, Incoming};
+use http_body_util::Full;
+use hyper::body::{Bytes, Incoming};
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 use tokio::task::spawn_blocking;
@@ -87,12 +87,18 @@ impl Service {
             }
         }
     }
+}
 
-    pub(super) async fn handle(
+impl Handler for Service {
+    fn cannot_accept(&self, error: &std::io::Error) {
+        self.log("error", "cannot accept a connection", json!({"reason": error.to_string()}));
+    }
+
+    async fn handle(
         self: Arc<Self>,
         request: hyper::Request<Incoming>,
         peer: SocketAddr,
-    ) -> std::result::Result<Response<Full<Bytes>>, Infallible> {
+    ) -> Response<Full<Bytes>> {
         let (started, mut trace) = (Instant::now(), Trace::default());
         let (head, body) = request.into_parts();
         let result = self.answer(&head, body, &mut trace).await;
@@ -118,9 +124,11 @@ impl Service {
                 .headers_mut()
                 .insert(WWW_AUTHENTICATE, HeaderValue::from_static("Basic realm=\"avrel\""));
         }
-        Ok(response)
+        response
     }
+}
 
+impl Service {
     async fn answer(
         self: &Arc<Self>,
         head: &Parts,
@@ -215,17 +223,7 @@ impl Service {
             return Ok(Bytes::new());
         }
         guards::check_content_type(&head.headers)?;
-        let limit = self.options.max_request_bytes;
-        let too_large =
-            || ApiError::new(413, format!("The request is larger than the limit of {limit} bytes."));
-        if body.size_hint().lower() > limit as u64 {
-            return Err(too_large());
-        }
-        match tokio::time::timeout(self.options.client_timeout, Limited::new(body, limit).collect()).await {
-            Ok(Ok(collected)) => Ok(collected.to_bytes()),
-            Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large()),
-            Ok(Err(_)) => Err(ApiError::new(400, "The body of the request was cut short.")),
-            Err(_) => Err(ApiError::new(408, "The body of the request did not arrive in time.")),
-        }
+        let read = read_body(body, self.options.max_request_bytes, self.options.client_timeout).await;
+        read.map_err(|(status, reason)| ApiError::new(status.into(), reason))
     }
 }

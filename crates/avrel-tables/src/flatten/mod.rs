@@ -82,6 +82,22 @@ pub struct Summary {
     pub guarded_cells: u64,
 }
 
+impl Summary {
+    /// Adds what a later load did.
+    pub fn add(&mut self, later: Summary) {
+        (self.messages, self.rejected) = (self.messages + later.messages, self.rejected + later.rejected);
+        self.guarded_cells += later.guarded_cells;
+        messages::add_counts(&mut self.dropped, later.dropped);
+        messages::add_counts(&mut self.envelope_keys, later.envelope_keys);
+        for (table, rows) in later.rows {
+            match self.rows.iter_mut().find(|known| known.0 == table) {
+                Some(known) => known.1 += rows,
+                None => self.rows.push((table, rows)),
+            }
+        }
+    }
+}
+
 /// One message that is in memory, as those of a Kafka topic are.
 #[derive(Clone, Copy)]
 pub enum Message<'a> {

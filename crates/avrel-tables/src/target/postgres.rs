@@ -37,7 +37,11 @@ impl Database for Postgres {
     fn begin(&mut self) -> Result<()> {
         self.is_in_transaction = true;
         // Each statement after the lock must see what the load before this one committed.
-        self.execute("BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(1635152492, hashtext(current_schema()))")
+        // A foreign key's check is planned once: for a table that starts small, as a scan of it for every row.
+        self.execute(
+            "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL enable_seqscan = off; SET LOCAL jit = off;
+            SELECT pg_advisory_xact_lock(1635152492, hashtext(current_schema()))",
+        )
     }
 
     fn execute(&mut self, statements: &str) -> Result<()> {

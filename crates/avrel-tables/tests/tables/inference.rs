@@ -128,7 +128,7 @@ fn widening_keeps_what_fits_and_stays_compatible() {
     let wider = infer_with(line, |it| it.widens = true).schema(Some(&earlier)).unwrap();
     assert_eq!(
         fields(&wider),
-        "i: long; l: double; gone: [null, string]; e: a.E; s: [string, null]; d: decimal(5,2); t: date; next: [null, a.R]; new_one: [null, boolean]"
+        "i: long; l: [long, double]; gone: [null, string]; e: a.E; s: [string, null]; d: decimal(5,2); t: date; next: [null, a.R]; new_one: [null, boolean]"
     );
     assert!(round_trip(&wider, line).contains(r#""new-one":true"#) && wider.to_string().contains("kept"));
     assert_eq!(infer_with(line, |it| it.widens = true).schema(Some(&wider)).unwrap(), wider);

@@ -1,5 +1,6 @@
 //! The flags for reaching a registry. Secrets come from the environment, which other users cannot list.
 
+use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -26,12 +27,16 @@ pub struct Access {
 }
 
 impl Access {
+    pub fn timeout(&self) -> Duration {
+        Duration::from_secs(self.timeout)
+    }
+
     pub fn client(&self, url: &str) -> Outcome<Client> {
         let secret = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
         let mut options = Options::default();
         (options.basic, options.token) = (secret("AVREL_REGISTRY_USER"), secret("AVREL_REGISTRY_TOKEN"));
         (options.ca_file, options.identity_file) = (self.ca_file.clone(), self.identity_file.clone());
-        options.timeout = Duration::from_secs(self.timeout);
+        options.timeout = self.timeout();
         Ok(Client::with_options(url, &options)?)
     }
 }
@@ -80,4 +85,10 @@ impl NamingArgs {
         }
         Ok(naming)
     }
+}
+
+pub fn address(text: &str) -> Result<SocketAddr, &'static str> {
+    let addresses =
+        text.to_socket_addrs().ok().and_then(|addresses| addresses.min_by_key(SocketAddr::is_ipv6));
+    addresses.ok_or("expected a host and a port, such as 127.0.0.1:8081")
 }

@@ -27,6 +27,14 @@ impl Failure {
         Failure::Message(format!("cannot {action} {}: {error}", path.display()))
     }
 
+    pub fn into_message(self) -> String {
+        match self {
+            Failure::Report(report) => report.to_line(),
+            Failure::Message(message) | Failure::Usage(message) => message,
+            Failure::Findings | Failure::ClosedPipe => String::new(),
+        }
+    }
+
     pub fn report(self) -> ExitCode {
         let status = match self {
             Failure::ClosedPipe => 0,
@@ -59,6 +67,12 @@ impl From<avrel::Error> for Failure {
 
 impl From<avrel::client::Error> for Failure {
     fn from(error: avrel::client::Error) -> Failure {
+        Failure::Message(error.to_string())
+    }
+}
+
+impl From<avrel::kafka::Error> for Failure {
+    fn from(error: avrel::kafka::Error) -> Failure {
         Failure::Message(error.to_string())
     }
 }

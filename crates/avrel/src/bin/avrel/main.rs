@@ -11,6 +11,7 @@ mod inputs;
 mod messages;
 mod sources;
 mod tables;
+mod topics;
 
 use std::process::ExitCode;
 
@@ -65,6 +66,10 @@ enum Command {
     Flatten(Box<flatten::Args>),
     #[command(subcommand)]
     Registry(registry::Command),
+    #[command(subcommand)]
+    Kafka(kafka::Command),
+    #[command(subcommand)]
+    Rpc(rpc::Command),
     Completions(completions::Args),
 }
 
@@ -113,6 +118,8 @@ fn run(command: Command) -> Outcome {
         Command::Extract(args) => extract::run(args),
         Command::Flatten(args) => flatten::run(*args),
         Command::Registry(command) => registry::run(command),
+        Command::Kafka(command) => kafka::run(command),
+        Command::Rpc(command) => rpc::run(command),
         Command::Completions(args) => completions::run(args),
     }
 }

@@ -8,6 +8,7 @@ use crate::failure::{Outcome, print};
 use crate::files::{self, FileFormat};
 use crate::inputs::{InferArgs, Source, warn_of_unknown_types};
 use crate::tables::read_mapping;
+use crate::topics::TopicInput;
 
 /// Make or update a mapping file for `flatten` from sample messages
 #[derive(clap::Args)]
@@ -16,7 +17,7 @@ use crate::tables::read_mapping;
 )]
 pub struct Args {
     /// JSON files with any number of messages, folders of them, or - for standard input
-    #[arg(long, value_name = "FILE", required = true, num_args = 1..)]
+    #[arg(long, value_name = "FILE", required_unless_present = "topic", num_args = 1..)]
     input: Vec<PathBuf>,
     /// The mapping file [default: the first input's path with .avro added]
     #[arg(long, short, value_name = "FILE")]
@@ -32,6 +33,8 @@ pub struct Args {
     #[command(flatten)]
     infer: InferArgs,
     #[command(flatten)]
+    topic: TopicInput,
+    #[command(flatten)]
     limits: LimitArgs,
 }
 
@@ -43,7 +46,7 @@ pub fn long_form(word: OsString) -> OsString {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let first = &args.input[0];
+    let first = &args.topic.name_or(&args.input);
     let output = args
         .output
         .clone()
@@ -59,7 +62,12 @@ pub fn run(args: Args) -> Outcome {
     for path in files::expand(&args.input, &[FileFormat::Json, FileFormat::Jsonl])? {
         Source::new(&path, None, false)?.add_to(&mut inference)?;
     }
+    let written = args.topic.survey(&mut inference, args.message_type.is_some())?;
     let mapping = match earlier {
+        Some(earlier) if !written.is_empty() => {
+            earlier.with_schemas(&avrel::tables::fullest(earlier.schemas().into_iter().chain(written)))
+        }
+        None if !written.is_empty() => Mapping::of(&written, "data"),
         Some(earlier) => {
             let schemas = Layout::new(&earlier, &LayoutOptions::default())?.schemas_with_maps();
             let wider = if let ([only], None) = (&schemas[..], &args.message_type) {
@@ -84,7 +92,8 @@ pub fn run(args: Args) -> Outcome {
         return print(&text);
     }
     files::replace(&output, &text)?;
-    let inputs: Vec<String> = args.input.iter().map(|path| files::name(path)).collect();
+    let inputs: Vec<String> =
+        args.input.iter().map(|path| files::name(path)).chain(args.topic.topic.clone()).collect();
     print(&format!(
         "Input: {}\nOutput: {}\nMessage type key: {}\nTrim after dash: {}\n",
         inputs.join(", "),

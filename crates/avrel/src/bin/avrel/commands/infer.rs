@@ -5,6 +5,7 @@ use crate::failure::{Outcome, print};
 use crate::files::{self, FileFormat};
 use crate::inputs::{InferArgs, Source, warn_of_unknown_types};
 use crate::sources::Include;
+use crate::topics::TopicInput;
 
 /// Print a schema that holds every JSON value of the input without loss
 #[derive(clap::Args)]
@@ -13,7 +14,7 @@ use crate::sources::Include;
 )]
 pub struct Args {
     /// JSON files, folders of them, or - for standard input
-    #[arg(value_name = "FILE", required = true)]
+    #[arg(value_name = "FILE", required_unless_present = "topic")]
     paths: Vec<PathBuf>,
     /// The input's format [default: by extension, or json]
     #[arg(long, value_enum, value_name = "FORMAT")]
@@ -28,13 +29,21 @@ pub struct Args {
     #[command(flatten)]
     infer: InferArgs,
     #[command(flatten)]
+    topic: TopicInput,
+    #[command(flatten)]
     limits: LimitArgs,
 }
 
 pub fn run(args: Args) -> Outcome {
     let earlier = args.include.optional(&args.widen)?;
-    let mut inference = args.infer.inference(&args.paths[0], args.threads.get(), args.limits.get());
+    let mut inference =
+        args.infer.inference(&args.topic.name_or(&args.paths), args.threads.get(), args.limits.get());
     inference.widens = earlier.is_some();
+    match &args.topic.survey(&mut inference, args.from.is_some_and(|it| it != FileFormat::Avro))?[..] {
+        [] => {}
+        [only] => return print(&only.to_json_pretty()),
+        several => return print(&avrel::schema::types_to_json(several)),
+    }
     for path in files::expand(&args.paths, &[FileFormat::Json, FileFormat::Jsonl])? {
         Source::new(&path, args.from, false)?.add_to(&mut inference)?;
     }

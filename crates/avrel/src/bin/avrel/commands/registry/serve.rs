@@ -1,11 +1,12 @@
 use std::io::Write;
-use std::net::{SocketAddr, ToSocketAddrs};
+use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use avrel::registry::{Credentials, Registry, server};
 use avrel::schema::limits::MAX_REQUEST_BYTES;
 
+use crate::connect::address;
 use crate::failure::Outcome;
 
 /// Serve a Confluent-compatible schema registry
@@ -53,12 +54,6 @@ pub struct Args {
     /// Log successful reads too
     #[arg(long)]
     log_reads: bool,
-}
-
-fn address(text: &str) -> Result<SocketAddr, &'static str> {
-    let addresses =
-        text.to_socket_addrs().ok().and_then(|addresses| addresses.min_by_key(SocketAddr::is_ipv6));
-    addresses.ok_or("expected a host and a port, such as 127.0.0.1:8081")
 }
 
 pub fn run(args: Args) -> Outcome {

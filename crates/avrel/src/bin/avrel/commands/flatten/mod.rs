@@ -1,3 +1,5 @@
+mod topic;
+
 use std::collections::BTreeMap;
 use std::io::{BufWriter, Write};
 use std::path::PathBuf;
@@ -13,6 +15,7 @@ use crate::findings::counted;
 use crate::inputs::{InferArgs, Source};
 use crate::sources::Include;
 use crate::tables::{KeyArgs, ModeArg, TargetArgs, read_mapping, show_warnings};
+use crate::topics::TopicInput;
 
 /// Turn nested JSON or Avro into related tables
 #[derive(clap::Args)]
@@ -21,7 +24,7 @@ use crate::tables::{KeyArgs, ModeArg, TargetArgs, read_mapping, show_warnings};
 )]
 pub struct Args {
     /// JSON, Avro or Parquet files, folders of them, or - for standard input
-    #[arg(value_name = "FILE")]
+    #[arg(value_name = "FILE", conflicts_with = "topic")]
     paths: Vec<PathBuf>,
     /// The input's format [default: by extension, or by its first bytes]
     #[arg(long, value_enum, value_name = "FORMAT")]
@@ -63,6 +66,10 @@ pub struct Args {
     #[command(flatten)]
     infer: InferArgs,
     #[command(flatten)]
+    topic: TopicInput,
+    #[command(flatten)]
+    loading: topic::TopicArgs,
+    #[command(flatten)]
     limits: LimitArgs,
 }
 
@@ -71,8 +78,8 @@ const SCHEMA_NOTE: &str = "inferred schema ";
 
 pub fn run(args: Args) -> Outcome {
     let given = args.given_mapping()?;
-    if args.paths.is_empty() && !(args.explain && given.is_some()) {
-        return Err(Failure::Usage("name the files to read".into()));
+    if args.paths.is_empty() && args.topic.topic.is_none() && !(args.explain && given.is_some()) {
+        return Err(Failure::Usage("name the files to read, or a --topic".into()));
     }
     let sources = args.sources(given.is_none())?;
     if let Some(rejects) = &args.rejects {
@@ -83,6 +90,9 @@ pub fn run(args: Args) -> Outcome {
             others.chain(args.mapping.as_deref()).chain(args.schema.as_deref()),
         )?;
     }
+    if let Some(name) = args.topic.topic.as_ref().filter(|_| !args.explain) {
+        return topic::run(&args, name, given);
+    }
     let mut target = (!args.explain).then(|| args.target.open()).transpose()?;
     let (mapping, notes) = match given {
         Some(mapping) => (mapping, BTreeMap::new()),
@@ -91,7 +101,7 @@ pub fn run(args: Args) -> Outcome {
             target.as_mut().map(|target| target.notes()).transpose()?.unwrap_or_default(),
         )?,
     };
-    let layout = args.layout(&mapping)?;
+    let layout = args.layout(&mapping, &mut Vec::new())?;
     let Some(mut target) = target else { return print(&layout.to_string()) };
 
     let (options, schemas) = (args.options(&layout)?, mapping.schemas());
@@ -151,8 +161,12 @@ impl Args {
         }
     }
 
+    fn first_input(&self) -> PathBuf {
+        self.topic.name_or(&self.paths)
+    }
+
     fn root_name(&self) -> String {
-        let name = self.infer.name(self.paths.first().map_or("-".as_ref(), PathBuf::as_path));
+        let name = self.infer.name(&self.first_input());
         name.rsplit('.').next().unwrap_or_default().to_owned()
     }
 
@@ -168,25 +182,24 @@ impl Args {
         sources: &[Source],
         notes: BTreeMap<String, String>,
     ) -> Outcome<(Mapping, BTreeMap<String, String>)> {
-        let (mut written, mut inference) = (BTreeMap::new(), self.inference(&notes));
+        let (mut written, mut inference) = (Vec::new(), self.inference(&notes));
+        written
+            .extend(self.topic.survey(&mut inference, self.from.is_some_and(|it| it != FileFormat::Avro))?);
         for source in sources {
             let input = source.open(None, inference.limits)?;
             match input.schema() {
-                Some(schema) => keep_fuller(&mut written, schema),
+                Some(schema) => written.push(schema.clone()),
                 None => source.named(inference.add(input))?,
             }
         }
         if !written.is_empty() {
-            return Ok((
-                Mapping::of(&Vec::from_iter(written.into_values()), &self.root_name()),
-                BTreeMap::new(),
-            ));
+            return Ok((Mapping::of(&avrel::tables::fullest(written), &self.root_name()), BTreeMap::new()));
         }
         self.inferred_mapping(inference, &notes)
     }
 
     fn inference(&self, notes: &BTreeMap<String, String>) -> Inference {
-        let mut inference = self.infer.inference(&self.paths[0], self.threads.get(), self.limits.get());
+        let mut inference = self.infer.inference(&self.first_input(), self.threads.get(), self.limits.get());
         inference.widens = notes.keys().any(|key| key.starts_with(SCHEMA_NOTE));
         inference.times_were_text = true;
         (inference.envelope, inference.skips_invalid) = (self.envelope(), self.rejects.is_some());
@@ -218,12 +231,15 @@ impl Args {
         Ok((Mapping::of_named(named), notes))
     }
 
-    fn layout(&self, mapping: &Mapping) -> Outcome<Layout> {
+    /// `shown` has the warnings of the last layout, which are not repeated.
+    fn layout(&self, mapping: &Mapping, shown: &mut Vec<String>) -> Outcome<Layout> {
         let (mode, dialect, envelope_columns) =
             (self.mode.map(Into::into), self.target.dialect(), self.keep_envelope.clone());
         let layout =
             Layout::new(mapping, &LayoutOptions { mode, dialect, envelope_columns, is_one_table: false })?;
-        show_warnings(&layout);
+        if std::mem::replace(shown, layout.warnings().into()) != *shown {
+            show_warnings(&layout);
+        }
         Ok(layout)
     }
 
@@ -242,17 +258,8 @@ impl Args {
     }
 }
 
-fn keep_fuller(known: &mut BTreeMap<String, Schema>, schema: &Schema) {
-    let size = |it: &Schema| {
-        it.graph().named_types(&[it.id()]).iter().map(|&id| it.graph()[id].children().count()).sum::<usize>()
-    };
-    if known.get(schema.root().label()).is_none_or(|other| size(other) <= size(schema)) {
-        known.insert(schema.root().label().to_owned(), schema.clone());
-    }
-}
-
 /// One line of a rejects file. `place` says which input the message is from.
-pub fn reject_line<'k>(
+fn reject_line<'k>(
     place: impl IntoIterator<Item = (&'k str, Json)>,
     error: &avrel::Error,
     message: &str,

@@ -1,0 +1,135 @@
+//! Where the keys of new messages come from.
+
+use avrel_codec::binary::Encoder;
+use avrel_codec::json::tokens::Scanner;
+use avrel_codec::json::{Encoding, FromJson, ToJson};
+use avrel_codec::{DatumReader, Error, ErrorKind, Result};
+use avrel_schema::json::Json;
+use avrel_schema::{Limits, Name, Schema};
+
+use super::headers::read_bytes;
+use crate::registry::Serializer;
+
+/// How keys are made. By default, a line's own key is sent as text.
+#[derive(Default)]
+pub struct Keys {
+    avro: Option<(Serializer, FromJson)>,
+    /// For a line with no key of its own.
+    derived: Option<Derived>,
+}
+
+enum Derived {
+    Text(ToJson, usize),
+    /// A record's encoding is that of its fields, one after another.
+    Fields(Vec<DatumReader>),
+}
+
+/// The paths of the fields that `partition-field` marks, in a record and the records that it always holds.
+pub fn partition_fields(schema: &Schema) -> Vec<(String, Schema)> {
+    fn find(
+        schema: &Schema,
+        prefix: &str,
+        seen: &mut Vec<avrel_schema::TypeId>,
+        found: &mut Vec<(String, Schema)>,
+    ) {
+        seen.push(schema.id());
+        for field in schema.root().fields() {
+            let (path, ty) = (format!("{prefix}{}", field.name), schema.at(field.ty));
+            if field.is_partition_field() {
+                found.push((path, ty));
+            } else if !ty.root().fields().is_empty() && !seen.contains(&field.ty) {
+                find(&ty, &(path + "."), seen, found);
+            }
+        }
+    }
+    let mut found = Vec::new();
+    find(schema, "", &mut Vec::new(), &mut found);
+    found
+}
+
+fn invalid(message: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Invalid, message)
+}
+
+fn only(value: &Schema, path: &str) -> Result<DatumReader> {
+    Ok(DatumReader::resolving(value, &value.project(&[path]).map_err(|report| invalid(report.to_line()))?))
+}
+
+impl Keys {
+    /// The text of one field of each value.
+    pub fn of_field(value: &Schema, path: &str) -> Result<Keys> {
+        let field = ToJson::new(&only(value, path)?, Encoding::Plain);
+        Ok(Keys { avro: None, derived: Some(Derived::Text(field, path.split('.').count())) })
+    }
+
+    /// A record of some [`partition_fields`].
+    pub fn schema(name: &Name, fields: &[(String, Schema)]) -> Result<Schema> {
+        let field = |(path, ty): &(String, Schema)| {
+            format!(r#"{{"name":{},"type":{ty}}}"#, Json::from(path.rsplit('.').next().unwrap_or(path)))
+        };
+        let fields = fields.iter().map(field).collect::<Vec<_>>().join(",");
+        Ok(Schema::parse(&format!(
+            r#"{{"type":"record","name":{},"fields":[{fields}]}}"#,
+            Json::from(name.full())
+        ))?)
+    }
+
+    /// Avro keys. If the value has partition fields, each of the key's fields is the one with its name.
+    pub fn avro(key: Serializer, value: &Schema, encoding: Encoding) -> Keys {
+        let (marked, schema) = (partition_fields(value), key.schema());
+        let reader = |field: &avrel_schema::Field| {
+            let is_same = |(path, ty): &&(String, Schema)| {
+                path.rsplit('.').next() == Some(&field.name)
+                    && ty.canonical_form() == schema.at(field.ty).canonical_form()
+            };
+            marked.iter().find(is_same).and_then(|(path, _)| only(value, path).ok())
+        };
+        let fields =
+            schema.root().fields().iter().map(reader).collect::<Option<Vec<_>>>().filter(|it| !it.is_empty());
+        let json = FromJson::new(schema, encoding);
+        Keys { avro: Some((key, json)), derived: fields.map(Derived::Fields) }
+    }
+
+    pub(super) fn header(&self) -> Option<&[u8]> {
+        self.avro.as_ref()?.0.header()
+    }
+
+    /// `own` is the line's key, and `datum` its value.
+    pub(super) fn make(
+        &self,
+        own: Option<Scanner>,
+        datum: Option<&[u8]>,
+        limits: &Limits,
+    ) -> Result<Option<Vec<u8>>> {
+        let framed =
+            |serializer: &Serializer, datum: &[u8]| serializer.frame(datum).map(|parts| Some(parts.concat()));
+        match (own.filter(|it| it.clone().peek() != b'n'), &self.avro, self.derived.as_ref().zip(datum)) {
+            (Some(mut own), Some((serializer, json)), _) => {
+                let mut out = Encoder::new(Vec::new(), limits);
+                json.read(&mut own, &mut out).and_then(|_| framed(serializer, out.as_bytes()))
+            }
+            (Some(mut own), None, _) => read_bytes(&mut own, limits.max_depth),
+            (None, Some((serializer, _)), Some((Derived::Fields(fields), datum))) => {
+                let mut key = Vec::new();
+                fields
+                    .iter()
+                    .try_for_each(|field| field.resolve(datum, &mut key))
+                    .and_then(|()| framed(serializer, &key))
+            }
+            (None, _, Some((Derived::Text(field, depth), datum))) => {
+                let json = field.decode(datum)?;
+                let mut input = Scanner::new(&json);
+                for _ in 0..*depth {
+                    if input.eat(b'{') {
+                        input.key()?;
+                    }
+                }
+                read_bytes(&mut input, limits.max_depth)
+            }
+            (None, Some(_), None) => {
+                Err(invalid("the line has no key, and none can be made from partition fields"))
+            }
+            _ => Ok(None),
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! Loads a topic, batch by batch.
+
+use std::collections::BTreeMap;
+
+use avrel::Schema;
+use avrel::kafka::{Reading, Start};
+use avrel::loading::Batch;
+use avrel::tables::{Dialect, Load, Mapping, Summary, fullest};
+
+use super::{Args, SCHEMA_NOTE, show_summary};
+use crate::failure::{Failure, Outcome, note};
+use crate::files::FileFormat;
+use crate::findings::counted;
+use crate::topics::{Rejects, stop_flag};
+
+type Notes = BTreeMap<String, String>;
+
+/// Starts the notes in which a target keeps the fullest schema of each type of Avro message.
+const WRITER_NOTE: &str = "written schema ";
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Kafka")]
+pub struct TopicArgs {
+    /// Share the topic's partitions with the other loaders of this group
+    #[arg(long, value_name = "NAME", requires = "topic")]
+    group: Option<String>,
+    /// Stop at the present end of the topic, rather than wait for more
+    #[arg(long, requires = "topic")]
+    until_end: bool,
+    /// The most messages in one transaction
+    #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = clap::value_parser!(u32).range(1..))]
+    batch: u32,
+}
+
+fn schema_notes(notes: &Notes) -> impl Iterator<Item = (&String, &String)> {
+    notes.iter().filter(|(key, _)| key.starts_with(SCHEMA_NOTE) || key.starts_with(WRITER_NOTE))
+}
+
+pub fn run(args: &Args, topic: &str, given: Option<Mapping>) -> Outcome {
+    let (TopicArgs { group, until_end, batch }, is_folder) =
+        (&args.loading, args.target.dialect() == Dialect::Files);
+    if is_folder && (!until_end || group.is_some()) {
+        return Err(Failure::Usage(
+            "a folder is written anew by each load, so it needs --until-end and no --group".into(),
+        ));
+    }
+    let (mut target, mut rejects, stop) =
+        (args.target.open()?, Rejects::open(args.rejects.as_deref())?, stop_flag()?);
+    let reading =
+        Reading { start: Start::Kept, group: group.clone(), stops_at_end: *until_end, ..Reading::default() };
+    let mut loader = args.topic.loader(
+        topic,
+        reading,
+        args.from.is_some_and(|it| it != FileFormat::Avro),
+        args.limits.get(),
+    )?;
+    loader.batch_size = *batch as usize;
+    let (mut total, mut tombstones, mut waiting, mut warnings) = (Summary::default(), 0, None, Vec::new());
+    while let Some(first) =
+        waiting.take().map_or_else(|| loader.next_batch(&stop, || target.notes()), |it| Ok(Some(it)))?
+    {
+        let known = if given.is_some() { Notes::new() } else { target.notes()? };
+        let (mapping, notes) =
+            given.clone().map_or_else(|| mapping_for(args, &first, &known), |it| Ok((it, Notes::new())))?;
+        let layout = args.layout(&mapping, &mut warnings)?;
+        let (options, mut batch) = (args.options(&layout)?, Some(first));
+        let mut load = Load::begin(&mut target, &layout, &options)?;
+        // Another loader widened the schemas in between.
+        if given.is_none() && !schema_notes(&known).eq(schema_notes(load.notes())) {
+            waiting = batch;
+            continue;
+        }
+        notes.into_iter().for_each(|(key, schema)| load.note(key, schema));
+        while let Some(messages) = batch.take() {
+            let added = loader.add(messages, &mut load)?;
+            rejects.keep(topic, &added.rejected)?;
+            (total.messages, total.rejected) =
+                (total.messages + added.unopened, total.rejected + added.unopened);
+            tombstones += added.tombstones;
+            // A folder takes all that fits its tables in one load.
+            waiting = if is_folder { loader.next_batch(&stop, || Ok(load.notes().clone()))? } else { None };
+            let fits = |next: &Batch| {
+                mapping_for(args, next, load.notes())
+                    .is_ok_and(|(_, notes)| notes.iter().all(|(key, it)| load.notes().get(key) == Some(it)))
+            };
+            batch = waiting.take_if(|next| given.is_some() || fits(next));
+        }
+        let progress = load.notes().clone();
+        total.add(load.commit()?);
+        loader.publish_progress(&progress);
+    }
+    if tombstones > 0 {
+        note(&format!(
+            "Passed over {}, which give no rows and delete none",
+            counted(tombstones, "tombstone")
+        ));
+    }
+    show_summary(&total)
+}
+
+/// That of the schemas so far, made wide enough for a batch, and the notes that keep those schemas.
+fn mapping_for(args: &Args, batch: &Batch, notes: &Notes) -> Outcome<(Mapping, Notes)> {
+    let earlier = notes
+        .iter()
+        .filter(|(key, _)| key.starts_with(WRITER_NOTE))
+        .map(|(_, text)| Schema::parse_lenient(text));
+    let written = fullest(batch.writers().iter().cloned().chain(earlier.collect::<Result<Vec<_>, _>>()?));
+    if !written.is_empty() {
+        let notes = written
+            .iter()
+            .map(|it| (format!("{WRITER_NOTE}{}", it.root().label()), it.to_string()))
+            .collect();
+        return Ok((Mapping::of(&written, &args.root_name()), notes));
+    }
+    let mut inference = args.inference(notes);
+    inference.skips_invalid = true;
+    inference.add(batch.json())?;
+    if inference.type_names().is_empty() {
+        return Ok((Mapping::of(&[], ""), Notes::new()));
+    }
+    args.inferred_mapping(inference, notes)
+}

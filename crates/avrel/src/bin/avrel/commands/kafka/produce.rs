@@ -1,0 +1,165 @@
+use std::path::{Path, PathBuf};
+
+use avrel::client::{Client, Part, Serializer, Strategy};
+use avrel::compiler::Config;
+use avrel::kafka::{Keys, Lines, Producer, partition_fields};
+use avrel::publishing::Naming;
+use avrel::schema::Name;
+use avrel::{Compiler, Schema};
+
+use crate::data::{JsonInput, LimitArgs};
+use crate::failure::{Failure, Outcome, note};
+use crate::files;
+use crate::findings::counted;
+use crate::sources::Include;
+use crate::topics::KafkaArgs;
+
+/// Send JSON values to a topic as Avro
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  avrel kafka produce orders orders.jsonl --schema order.avsc -b localhost:9092 --registry http://localhost:8081\n  echo '{\"key\": \"7\", \"value\": null}' | avrel kafka produce orders --envelope"
+)]
+pub struct Args {
+    /// The topic
+    topic: String,
+    /// A file of JSON values, or - for standard input
+    #[arg(value_name = "FILE", default_value = "-")]
+    input: PathBuf,
+    /// The schema of the values [default: the topic's in avrel.toml, or the latest of its subject]
+    #[arg(long, value_name = "FILE")]
+    schema: Option<PathBuf>,
+    /// The schema of the keys [default: the topic's in avrel.toml, or one of the `partition-field` fields, or text]
+    #[arg(long, value_name = "FILE")]
+    key_schema: Option<PathBuf>,
+    /// Use the text of this field, such as customer.id, as the key
+    #[arg(long, value_name = "PATH", conflicts_with = "key_schema")]
+    key_field: Option<String>,
+    /// Each value is {"key", "value", "headers", "time"}, and a null value is a tombstone
+    #[arg(long)]
+    envelope: bool,
+    /// A header for every message; may be repeated
+    #[arg(short = 'H', long, value_name = "NAME=TEXT")]
+    header: Vec<String>,
+    /// How subjects are named: topic, record or topic-record [default: as in avrel.toml, or topic]
+    #[arg(long)]
+    strategy: Option<Strategy>,
+    /// Register a schema that is new, rather than fail
+    #[arg(long)]
+    register: bool,
+    /// Put the schema's guid in a header, rather than its id before the datum
+    #[arg(long)]
+    id_in_header: bool,
+    #[command(flatten)]
+    include: Include,
+    #[command(flatten)]
+    json: JsonInput,
+    #[command(flatten)]
+    kafka: KafkaArgs,
+    #[command(flatten)]
+    limits: LimitArgs,
+}
+
+struct Subjects<'a> {
+    args: &'a Args,
+    client: Client,
+    strategy: Strategy,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let header =
+        |pair: &String| pair.split_once('=').map(|(name, text)| (name.to_owned(), Some(text.into())));
+    let headers = args
+        .header
+        .iter()
+        .map(header)
+        .collect::<Option<_>>()
+        .ok_or_else(|| Failure::Usage("--header takes NAME=TEXT".into()))?;
+    let (settings, input, config) =
+        (args.kafka.settings()?, files::open(&args.input)?, Config::find(Path::new("."))?);
+    let client =
+        args.kafka.registry()?.ok_or_else(|| Failure::Usage("name the registry with --registry".into()))?;
+    let naming = config.as_ref().map(Naming::of).transpose()?.unwrap_or_default();
+    let subjects = Subjects {
+        args: &args,
+        client,
+        strategy: args.strategy.or(naming.strategy).unwrap_or(Strategy::Topic),
+    };
+    let [own_key, own_value] = in_project(config.as_ref(), &naming, &args.topic)?;
+    let producer = Producer::new(&settings, &args.topic)?;
+
+    let serializer = subjects.serializer(Part::Value, args.include.optional(&args.schema)?.or(own_value))?;
+    let keys = subjects.keys(serializer.schema(), args.include.optional(&args.key_schema)?.or(own_key))?;
+    let json = args.json.reader(serializer.schema(), &args.limits);
+    let sent = Lines { serializer, json, keys, has_envelope: args.envelope, headers }.send(input, &producer);
+    note(&format!("Sent {} to {}", counted(producer.flush(), "message"), args.topic));
+    match sent.and_then(|()| producer.finish()) {
+        Err(avrel::kafka::Error::Data(error)) => Err(error.in_file(files::name(&args.input)).into()),
+        other => Ok(other.map(drop)?),
+    }
+}
+
+/// The types of the topic's key and only value, if the project has them.
+fn in_project(config: Option<&Config>, naming: &Naming, topic: &str) -> Outcome<[Option<Schema>; 2]> {
+    let Some(config) = config.filter(|it| it.topics.contains_key(topic) || it.conventions.topics) else {
+        return Ok([None, None]);
+    };
+    let project = Compiler::new().config(config).compile()?;
+    let Some(topic) = naming.topics(&project).remove(topic) else { return Ok([None, None]) };
+    let names = [topic.key.as_ref(), topic.value.first().filter(|_| topic.value.len() == 1)];
+    Ok(names.map(|name| project.schema(name?).or_else(|| Schema::parse(&format!("\"{}\"", name?)).ok())))
+}
+
+impl Subjects<'_> {
+    fn subject(&self, part: Part, full_name: &str) -> String {
+        self.strategy.subject(&self.args.topic, part, full_name)
+    }
+
+    fn serializer(&self, part: Part, schema: Option<Schema>) -> Outcome<Serializer> {
+        let serializer = match schema {
+            None if self.strategy == Strategy::Topic => {
+                Serializer::latest(&self.client, &self.subject(part, ""))?
+            }
+            None => {
+                return Err(Failure::Usage(
+                    "this strategy names subjects after types, so give --schema".into(),
+                ));
+            }
+            Some(schema) => {
+                let subject = self.subject(part, schema.root().label());
+                match Serializer::find(&self.client, &subject, &schema)? {
+                    Some(serializer) => serializer,
+                    None if self.args.register => Serializer::register(&self.client, &subject, &schema)?,
+                    None => {
+                        return Err(Failure::Message(format!(
+                            "this schema is not registered under the subject {subject}; publish it, or give --register"
+                        )));
+                    }
+                }
+            }
+        };
+        self.placed(serializer)
+    }
+
+    fn placed(&self, serializer: Serializer) -> Outcome<Serializer> {
+        Ok(if self.args.id_in_header { serializer.in_header()? } else { serializer })
+    }
+
+    fn keys(&self, value: &Schema, given: Option<Schema>) -> Outcome<Keys> {
+        let marked = partition_fields(value);
+        let serializer = match (&self.args.key_field, given) {
+            (Some(path), _) => return Ok(Keys::of_field(value, path)?),
+            (None, Some(schema)) => self.serializer(Part::Key, Some(schema))?,
+            (None, None) if marked.is_empty() => return Ok(Keys::default()),
+            (None, None) => {
+                // The id is hashed with the key, so one that others use already comes before a new one.
+                let name = Name::new("Key", Name::new(value.root().label(), "").namespace());
+                let subject = self.subject(Part::Key, name.full());
+                match self.client.versions(&subject, false)?.is_empty() {
+                    true => self.serializer(Part::Key, Some(Keys::schema(&name, &marked)?))?,
+                    false => self.placed(Serializer::latest(&self.client, &subject)?)?,
+                }
+            }
+        };
+        Ok(Keys::avro(serializer, value, self.args.json.encoding.get()))
+    }
+}

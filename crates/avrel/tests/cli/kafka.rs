@@ -1,0 +1,150 @@
+use avrel::kafka::{Outgoing, Producer, Settings};
+use avrel::registry::server::Server;
+use rdkafka::mocking::MockCluster;
+use rdkafka::producer::DefaultProducerContext;
+use rdkafka::types::{RDKafkaApiKey, RDKafkaRespErr};
+
+use crate::registry::with_registry;
+use crate::sandbox::{Run, Sandbox};
+
+struct Cluster {
+    sandbox: Sandbox,
+    brokers: MockCluster<'static, DefaultProducerContext>,
+    registry: Server,
+}
+
+impl Cluster {
+    fn new() -> Cluster {
+        let ((sandbox, registry), brokers) = (with_registry(), MockCluster::new(1).unwrap());
+        brokers.create_topic("t", 1, 1).unwrap();
+        sandbox
+            .write("v1.avdl", "record shop.R { long id; }")
+            .write("v2.avdl", "record shop.R { long id; string? note = null; }");
+        Cluster { sandbox, brokers, registry }
+    }
+
+    fn run(&self, line: &str, input: &str) -> Run {
+        let flags = format!("-b {} --registry {}", self.brokers.bootstrap_servers(), self.registry.url());
+        self.sandbox.run_with(&format!("{line} {flags}"), input)
+    }
+
+    fn consume(&self, flags: &str) -> String {
+        self.run(&format!("kafka consume t --until-end {flags}"), "").success()
+    }
+
+    fn send_raw(&self, value: &[u8]) {
+        let producer = Producer::new(&Settings::new(&self.brokers.bootstrap_servers()), "t").unwrap();
+        producer
+            .send(Outgoing { value: Some(value), ..Outgoing::default() })
+            .and_then(|()| producer.finish())
+            .unwrap();
+    }
+}
+
+#[test]
+fn what_consume_prints_can_be_produced_again() {
+    let cluster = Cluster::new();
+    let lines = concat!(
+        r#"{"key":"a","headers":{"bin":{"base64":"/w=="},"twice":["1",null]},"time":"2024-05-01T00:00:00Z","value":{"id":1}}"#,
+        "\n",
+        r#"{"key":{"base64":"/wA="},"headers":{},"time":"2024-05-02T00:00:00Z","value":null}"#,
+        "\n"
+    );
+    let produce = "kafka produce t --schema v1.avdl --envelope";
+    cluster.run(produce, lines).fails_with(1, "--register");
+    cluster.run(&format!("{produce} --register --id-in-header"), lines).success();
+    assert_eq!(cluster.consume("--with time,key,headers"), lines);
+    assert_eq!(cluster.consume("--from-offset -1 --with offset"), "{\"offset\":1,\"value\":null}\n");
+    assert_eq!(cluster.consume("--from-offset 9"), "");
+}
+
+#[test]
+fn keys_come_from_a_field_or_from_partition_fields() {
+    let cluster = Cluster::new();
+    cluster.sandbox.write("k.avdl", "schema T; record In { string @partition-field(true) s; } record T { In i; long @partition-field(true) n; }");
+    let line = r#"{"i":{"s":"x"},"n":7}"#;
+    cluster.run("kafka produce t --schema k.avdl --register", line).success();
+    cluster.run("kafka produce t --key-field i.s", line).success();
+    assert_eq!(
+        cluster.consume("--with key"),
+        format!("{{\"key\":{{\"s\":\"x\",\"n\":7}},\"value\":{line}}}\n{{\"key\":\"x\",\"value\":{line}}}\n")
+    );
+}
+
+#[test]
+fn a_project_gives_the_schema_also_with_references_and_in_a_union() {
+    let cluster = Cluster::new();
+    let settings = "sources = [\"s\"]\n[registry]\nstrategy = \"topic\"\nreferences = true\n[topics.t]\nvalue = [\"a.Made\", \"a.Gone\"]";
+    cluster
+        .sandbox
+        .write("avrel.toml", settings)
+        .ok(&format!("registry apply --url {}", cluster.registry.url()));
+    cluster.run("kafka produce t --schema s/a.avdl#Gone", r#"{"id":"AQ=="}"#).success();
+    assert_eq!(cluster.consume(""), "{\"a.Gone\":{\"id\":\"AQ==\"}}\n");
+}
+
+#[test]
+fn a_bad_line_or_a_refused_message_fails_the_run() {
+    let cluster = Cluster::new();
+    let produce = "kafka produce t --schema v1.avdl --register";
+    cluster
+        .run(produce, "{\"id\": 1}\n{\"id\": \"x\"}")
+        .fails_with(1, "Sent 1 message")
+        .fails_with(1, "line 2");
+    cluster.brokers.request_errors(
+        RDKafkaApiKey::Produce,
+        &[RDKafkaRespErr::RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED],
+    );
+    cluster.run(produce, "{\"id\": 2}").fails_with(1, "cannot deliver message 1");
+    let refused = cluster.run(&format!("{produce} -X sasl.pasword=secret"), "").fails_with(1, "sasl.pasword");
+    assert!(!refused.stderr.contains("secret"));
+    cluster.run(&format!("{produce} -X acks=0"), "").fails_with(1, "acknowledged");
+}
+
+#[test]
+fn an_undecodable_message_is_named_or_set_aside() {
+    let cluster = Cluster::new();
+    cluster.run("kafka produce t --schema v1.avdl --register", "{\"id\": 1}").success();
+    cluster.send_raw(b"\0\0\0\0\x63\x02");
+    cluster.send_raw(b"\0\0\0\0\x01\x02\xff");
+    for command in ["kafka consume t --until-end", "flatten --topic t --until-end -o a.db"] {
+        cluster.run(command, "").fails_with(1, "partition 0, offset 1: the registry has no schema 99");
+        cluster
+            .run(&format!("{command} --rejects bad.jsonl"), "")
+            .fails_with(0, "Read 3 messages, and rejected 2");
+    }
+    assert_eq!(cluster.sandbox.read("bad.jsonl").matches(r#""offset":2"#).count(), 2);
+}
+
+#[test]
+fn interleaved_versions_go_to_one_file_with_a_reader() {
+    let cluster = Cluster::new();
+    for version in ["v1", "v2", "v1"] {
+        cluster.run(&format!("kafka produce t --schema {version}.avdl --register"), "{\"id\": 1}").success();
+    }
+    cluster.consume("--reader v2.avdl -o all.avro");
+    cluster.consume("-o each.avro");
+    assert_eq!(
+        ["all", "each", "each.2"].map(|it| cluster.sandbox.ok(&format!("cat {it}.avro")).lines().count()),
+        [3, 2, 1]
+    );
+    assert!(cluster.run("infer --topic t", "").success().contains("note"));
+    for target in ["tables", "a.db"] {
+        let load = format!("flatten --topic t --until-end --batch 1 -o {target}");
+        assert_eq!([cluster.run(&load, "").success(), cluster.run(&load, "").success()], ["R  3 rows\n", ""]);
+    }
+}
+
+#[test]
+fn a_topic_of_json_gives_a_schema_a_mapping_and_tables_that_grow() {
+    let cluster = Cluster::new();
+    let run = |line: &str| cluster.sandbox.ok(&format!("{line} -b {}", cluster.brokers.bootstrap_servers()));
+    cluster.send_raw(b"{\"a\":\n 1}");
+    assert_eq!(run("kafka consume t --until-end"), "{\"a\": 1}\n");
+    assert_eq!(run("flatten --topic t --until-end -o a.db"), "t  1 row\n");
+    cluster.send_raw(br#"{"a": 2, "b": [true]}"#);
+    assert_eq!(run("flatten --topic t --until-end -o a.db"), "t    1 row\nt_b  1 row\n");
+    assert!(
+        run("infer --topic t").contains("boolean") && run("extract --topic t -o -").contains("avroSchema")
+    );
+}

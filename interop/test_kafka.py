@@ -1,0 +1,208 @@
+"""Topics, beside Confluent's Python client and Kafka's own partitioner."""
+
+import json
+import random
+import signal
+import sqlite3
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import psycopg
+import pytest
+from confluent_kafka import Consumer, Message, Producer, TopicPartition
+from confluent_kafka.schema_registry import Schema, SchemaReference, SchemaRegistryClient
+from confluent_kafka.schema_registry import header_schema_id_serializer as in_header
+from confluent_kafka.schema_registry.avro import AvroDeserializer, AvroSerializer
+from confluent_kafka.serialization import MessageField, SerializationContext
+from peers import AVREL, avrel
+from servers import Kafka, Postgres, Registry
+
+MONEY = {"type": "record", "name": "Money", "fields": [{"name": "cents", "type": "long"}]}
+KEY = {"type": "record", "name": "Key", "fields": [{"name": "id", "type": "long"}]}
+FIELDS = [{"name": "id", "type": "long", "partition-field": True}, {"name": "price", "type": "Money"}]
+ORDER = {"type": "record", "name": "Order", "fields": FIELDS}
+ORDERS = [{"id": at, "price": {"cents": -at}} for at in range(40)]
+# The mock makes a group wait for nearly a whole session at each rebalance.
+QUICK_GROUP = ["-X", "session.timeout.ms=6000", "-X", "heartbeat.interval.ms=300"]
+
+
+@pytest.fixture(scope="module")
+def kafka() -> Iterator[Kafka]:
+    with Kafka() as cluster:
+        yield cluster
+
+
+class Topic:
+    def __init__(self, kafka: Kafka, registry: Registry) -> None:
+        self.name, self.settings = kafka.new_topic(), {"bootstrap.servers": kafka.brokers}
+        self.flags = ["-b", kafka.brokers, "--registry", registry.url]
+        self.client = SchemaRegistryClient({"url": registry.url})
+
+    def produce(self, values: list[Any], *flags: object) -> None:
+        lines = "\n".join(map(json.dumps, values)).encode()
+        avrel("kafka", "produce", self.name, *flags, *self.flags, stdin=lines)
+
+    def consume(self, *flags: object) -> list[Any]:
+        return list(map(json.loads, avrel("kafka", "consume", self.name, *flags, *self.flags).splitlines()))
+
+    def read(self, count: int) -> list[Message]:
+        with closing(Consumer(self.settings | {"group.id": "peer", "enable.auto.commit": False})) as consumer:
+            consumer.assign([TopicPartition(self.name, partition, 0) for partition in range(4)])
+            return consumer.consume(count, 20)
+
+    def context(self, field: MessageField, headers: Any) -> SerializationContext:
+        return SerializationContext(self.name, field, headers)
+
+    def order_schema(self) -> Schema:
+        self.client.register_schema("money", Schema(json.dumps(MONEY)))
+        return Schema(json.dumps(ORDER), references=[SchemaReference("Money", "money", 1)])
+
+
+@pytest.fixture
+def topic(kafka: Kafka, registry: Registry) -> Topic:
+    return Topic(kafka, registry)
+
+
+def javas_partition(key: bytes) -> int:
+    """MurmurHash2 with Kafka's seed, for four partitions."""
+    factor, mask, whole = 0x5BD1E995, 0xFFFFFFFF, len(key) // 4 * 4
+    state = 0x9747B28C ^ len(key)
+    for at in range(0, whole, 4):
+        word = int.from_bytes(key[at : at + 4], "little") * factor & mask
+        state = (state * factor ^ (word ^ word >> 24) * factor) & mask
+    if key[whole:]:
+        state = (state ^ int.from_bytes(key[whole:], "little")) * factor & mask
+    state = (state ^ state >> 13) * factor & mask
+    return ((state ^ state >> 15) & 0x7FFFFFFF) % 4
+
+
+@pytest.mark.parametrize("settings", [{}, {"schema.id.serializer": in_header}], ids=["prefix", "header"])
+def test_we_read_confluents_messages(topic: Topic, settings: dict[str, Any]) -> None:
+    keys = AvroSerializer(topic.client, json.dumps(KEY), conf=settings)
+    values, producer = (
+        AvroSerializer(topic.client, topic.order_schema(), conf=settings),
+        Producer(topic.settings),
+    )
+    for order in ORDERS:
+        headers = [("trace", b"t")]
+        key = keys({"id": order["id"]}, topic.context(MessageField.KEY, headers))
+        producer.produce(
+            topic.name, values(order, topic.context(MessageField.VALUE, headers)), key, headers=headers
+        )
+    assert producer.flush(20) == 0
+    found = sorted(topic.consume("--until-end", "--with", "key,headers"), key=lambda it: it["key"]["id"])
+    assert found == [{"key": {"id": it["id"]}, "headers": {"trace": "t"}, "value": it} for it in ORDERS]
+
+
+@pytest.mark.parametrize("flags", [[], ["--id-in-header"]], ids=["prefix", "header"])
+def test_confluent_reads_our_messages(topic: Topic, flags: list[str]) -> None:
+    topic.client.register_schema(f"{topic.name}-value", topic.order_schema())
+    topic.client.register_schema(f"{topic.name}-key", Schema(json.dumps(KEY)))
+    topic.produce(ORDERS, *flags)
+    read, found = AvroDeserializer(topic.client), {}
+    for message in topic.read(len(ORDERS)):
+        assert message.partition() == javas_partition(message.key())
+        assert bool(message.headers()) == bool(flags)
+        key = read(message.key(), topic.context(MessageField.KEY, message.headers()))
+        found[key["id"]] = read(message.value(), topic.context(MessageField.VALUE, message.headers()))
+    assert found == {it["id"]: it for it in ORDERS}
+
+
+def fill(topic: Topic, folder: Path, numbers: range) -> None:
+    (folder / "t.avdl").write_text("record T { long n; array<long> xs; }")
+    values = [{"n": number, "xs": [number, number]} for number in numbers]
+    topic.produce(values, "--schema", folder / "t.avdl", "--register", "--key-field", "n")
+
+
+def test_only_a_group_commits_and_only_what_was_printed(topic: Topic, tmp_path: Path) -> None:
+    fill(topic, tmp_path, range(50))
+    assert len(topic.consume("--until-end", "-X", f"group.id={topic.name}")) == 50
+    group = ["--group", topic.name, *QUICK_GROUP]
+    parts = topic.consume("--from-beginning", "--count", 20, *group), topic.consume("--until-end", *group)
+    assert len(parts[0]) == 20
+    assert sorted(it["n"] for part in parts for it in part) == list(range(50))
+
+
+class Database:
+    def __init__(self, place: str) -> None:
+        self.place = place
+
+    def ask(self, query: str) -> list[Any]:
+        connect = psycopg.connect if "://" in self.place else sqlite3.connect
+        try:
+            with closing(connect(self.place)) as database:
+                return list(database.execute(query))
+        except (psycopg.errors.UndefinedTable, sqlite3.OperationalError):
+            return [(0,)]
+
+    def count(self) -> int:
+        return self.ask('select count(*) from "T"')[0][0]
+
+    def assert_holds(self, count: int) -> None:
+        assert self.ask('select n from "T" order by n') == [(number,) for number in range(count)]
+        joined = 'select count(*) from "T_xs" join "T" on "T_row" = _row and value = n'
+        assert self.ask(joined) == self.ask('select count(*) from "T_xs"') == [(2 * count,)]
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database(request: pytest.FixtureRequest, tmp_path: Path, postgres: Postgres) -> Database:
+    return Database(str(tmp_path / "t.sqlite") if request.param == "sqlite" else postgres.new_database())
+
+
+def wait_until(condition: Callable[[], bool]) -> None:
+    deadline = time.monotonic() + 90
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+def test_a_loader_that_is_killed_20_times_leaves_each_row_once(
+    topic: Topic, database: Database, tmp_path: Path
+) -> None:
+    total, rng = 40_000, random.Random(1)
+    fill(topic, tmp_path, range(total))
+    load = ["flatten", "--topic", topic.name, "-o", database.place, *topic.flags]
+    for _ in range(20):
+        before = database.count()
+        with subprocess.Popen([AVREL, *load, "--batch", "20"]) as loader:
+            wait_until(lambda before=before: database.count() > before)
+            time.sleep(rng.random() / 100)
+            loader.kill()
+    assert database.count() < total
+    avrel(*load, "--until-end")
+    database.assert_holds(total)
+
+
+def test_two_loaders_leave_each_row_once_through_rebalances(
+    topic: Topic, database: Database, tmp_path: Path
+) -> None:
+    load = [AVREL, "flatten", "--topic", topic.name, "--group", topic.name, "-o", database.place]
+    loaders, sent = [], 0
+
+    def feed(seconds: float) -> None:
+        nonlocal sent
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            fill(topic, tmp_path, range(sent, sent := sent + 100))
+            time.sleep(0.1)
+        wait_until(lambda: database.count() >= sent)
+
+    try:
+        for seconds in (4, 9):
+            loaders.append(subprocess.Popen([*load, *QUICK_GROUP, *topic.flags], stdout=subprocess.PIPE))
+            feed(seconds)
+        loaders[0].send_signal(signal.SIGTERM)
+        assert loaders[0].wait(60) == 0
+        # The second has loaded some by now, or else there was no rebalance.
+        assert 0 < int(loaders[0].communicate()[0].split()[1]) < sent
+        feed(1)
+        loaders[1].send_signal(signal.SIGTERM)
+        assert loaders[1].wait(60) == 0
+    finally:
+        for loader in loaders:
+            loader.kill()
+    database.assert_holds(sent)
