@@ -25,7 +25,8 @@ MONEY = {"type": "record", "name": "Money", "fields": [{"name": "cents", "type":
 KEY = {"type": "record", "name": "Key", "fields": [{"name": "id", "type": "long"}]}
 FIELDS = [{"name": "id", "type": "long", "partition-field": True}, {"name": "price", "type": "Money"}]
 ORDER = {"type": "record", "name": "Order", "fields": FIELDS}
-ORDERS = [{"id": at, "price": {"cents": -at}} for at in range(40)]
+# Python's deserializer refuses a datum of under six bytes, even with its id in a header.
+ORDERS = [{"id": 2**40 + at, "price": {"cents": -at}} for at in range(40)]
 # The mock makes a group wait for nearly a whole session at each rebalance.
 QUICK_GROUP = ["-X", "session.timeout.ms=6000", "-X", "heartbeat.interval.ms=300"]
 

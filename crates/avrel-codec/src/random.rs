@@ -22,6 +22,7 @@ pub struct Random {
     depths: Depths,
     rng: Rng,
     values: u64,
+    is_example: bool,
 }
 
 impl Random {
@@ -29,9 +30,20 @@ impl Random {
     pub fn new(schema: &Schema, seed: u64) -> Result<Random> {
         let (graph, depths) = (schema.graph(), Depths::of(schema.graph(), &[schema.id()]));
         match depths.get(graph, schema.id()) {
-            Some(_) => Ok(Random { schema: schema.clone(), depths, rng: Rng::with_seed(seed), values: 0 }),
+            Some(_) => Ok(Random {
+                schema: schema.clone(),
+                depths,
+                rng: Rng::with_seed(seed),
+                values: 0,
+                is_example: false,
+            }),
             None => Err(Error::invalid(format!("`{}` has no values", graph.describe(schema.id())))),
         }
+    }
+
+    /// Makes datums for people to read: short, with one item in each array, no needless nulls and plain values.
+    pub fn example(schema: &Schema) -> Result<Random> {
+        Ok(Random { is_example: true, ..Random::new(schema, 1)? })
     }
 
     /// Appends the next datum.
@@ -49,7 +61,11 @@ impl Random {
                 Limits::DEFAULT.max_block_bytes,
             ));
         }
-        let is_free = depth < FREE_DEPTH && self.values < FREE_VALUES;
+        let is_free = if self.is_example {
+            depth < 4 && self.values < 80
+        } else {
+            depth < FREE_DEPTH && self.values < FREE_VALUES
+        };
         match &graph[id].kind {
             Kind::Record(record) => out.nested(|out| {
                 record.fields.iter().try_for_each(|it| self.value(graph, it.ty, depth + 1, out))
@@ -59,13 +75,18 @@ impl Random {
                 let usable = (0..branches.len())
                     .filter(|&at| self.depths.get(graph, branches[at]).is_some_and(|it| Some(it) <= most));
                 let usable: Vec<usize> = usable.collect();
-                let at = self.pick(&usable);
+                let filled = usable
+                    .iter()
+                    .find(|&&at| self.is_example && is_free && graph[branches[at]].label() != "null");
+                let at = filled.copied().unwrap_or_else(|| self.pick(&usable));
                 out.index(at);
                 self.value(graph, branches[at], depth, out)
             }
             kind @ (Kind::Array(inner) | Kind::Map(inner)) => {
-                let count =
-                    if is_free && self.depths.get(graph, *inner).is_some() { self.rng.u8(..5) } else { 0 };
+                let count = match is_free && self.depths.get(graph, *inner).is_some() {
+                    true if !self.is_example => self.rng.u8(..5),
+                    has_items => has_items.into(),
+                };
                 out.items(0..count, |out, at| {
                     if let Kind::Map(_) = kind {
                         out.string(&format!("{}{at}", self.pick(&WORDS)));
@@ -80,6 +101,20 @@ impl Random {
     fn scalar(&mut self, ty: &Type, out: &mut Encoder) -> Result<()> {
         let size = if let Kind::Fixed(fixed) = &ty.kind { Some(fixed.size) } else { None };
         match (ty.logical, &ty.kind) {
+            (Some(Logical::Decimal { precision, scale }), _) if self.is_example => {
+                Decimal::new(
+                    self.rng.i128(1..10_i128.pow(precision.min(scale + 2).min(38))),
+                    scale.cast_signed(),
+                )
+                .encode(precision, scale, size, out)?;
+            }
+            (Some(Logical::Timestamp(unit) | Logical::LocalTimestamp(unit)), _) if self.is_example => {
+                out.long(self.rng.i64(1_700_000_000..1_750_000_000) * unit.per_second());
+            }
+            (None, Kind::Int | Kind::Long) if self.is_example => out.int(self.rng.i32(1..100)),
+            (None, Kind::Float) if self.is_example => out.float(f32::from(self.rng.u8(..)) / 4.0),
+            (None, Kind::Double) if self.is_example => out.double(f64::from(self.rng.u8(..)) / 4.0),
+            (None, Kind::String) if self.is_example => out.string(self.pick(&WORDS[..8])),
             (Some(Logical::Decimal { precision, scale }), _) => {
                 let bound = 10_i128.pow(self.rng.u32(1..=precision.min(38)));
                 Decimal::new(self.rng.i128(1 - bound..bound), scale.cast_signed())

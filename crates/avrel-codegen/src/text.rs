@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use avrel_schema::json::{Json, Object, Value};
+use avrel_schema::json::Object;
 use avrel_schema::{Field, Kind, Schema, Type};
 use foldhash::HashSet;
 
@@ -72,7 +72,7 @@ pub(crate) struct Notes {
 impl Notes {
     pub(crate) fn new(doc: Option<&str>, attributes: &Object) -> Notes {
         let doc = doc.unwrap_or_default().trim().lines().map(one_line).collect();
-        Notes { doc, deprecated: attributes.get("deprecated").and_then(reason) }
+        Notes { doc, deprecated: attributes.deprecation().map(one_line) }
     }
 
     pub(crate) fn of_type(ty: &Type) -> Notes {
@@ -83,14 +83,8 @@ impl Notes {
         Notes::new(field.doc.as_deref(), &field.attributes)
     }
 
-    /// `deprecated-symbols` lists symbols, or maps them to reasons.
     pub(crate) fn of_symbol(ty: &Type, symbol: &str) -> Notes {
-        let deprecated =
-            ty.attributes.get("deprecated-symbols").and_then(|symbols| match symbols.as_array() {
-                Some(listed) => listed.iter().any(|it| it.as_str() == Some(symbol)).then(String::new),
-                None => reason(symbols.get(symbol)?),
-            });
-        Notes { doc: Vec::new(), deprecated }
+        Notes { doc: Vec::new(), deprecated: ty.symbol_deprecation(symbol).map(one_line) }
     }
 
     /// The lines of the doc, and then the deprecation after `tag`.
@@ -113,13 +107,6 @@ impl Notes {
                 ["/**".into()].into_iter().chain(inner).chain([" */".into()]).collect()
             }
         }
-    }
-}
-
-fn reason(json: &Json) -> Option<String> {
-    match &json.value {
-        Value::Null | Value::Boolean(false) => None,
-        _ => Some(one_line(json.as_str().unwrap_or_default())),
     }
 }
 

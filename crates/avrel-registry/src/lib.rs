@@ -26,6 +26,7 @@ mod rules;
 pub mod server;
 mod state;
 mod store;
+mod ui;
 
 pub use access::Rights;
 pub use credentials::{Credentials, Secret};

@@ -93,14 +93,18 @@ impl Registry {
         result
     }
 
-    /// Up to `limit` of the entries before `end` that `keep` accepts, newest first.
+    /// Up to `limit` of the entries before `end` that the actor may read, newest first.
     pub(crate) fn history(
         &self,
-        mut end: i64,
+        actor: &Actor,
+        subject: Option<&str>,
+        end: Option<i64>,
         limit: usize,
-        keep: impl Fn(&Entry) -> bool,
     ) -> Result<Vec<Entry>> {
-        let mut found = Vec::new();
+        let keep = |it: &Entry| {
+            subject.is_none_or(|name| name == it.change.scope()) && actor.reads(it.change.scope())
+        };
+        let (mut found, mut end) = (Vec::new(), end.unwrap_or(i64::MAX));
         while found.len() < limit {
             let rows =
                 lock(&self.reader).as_deref_mut().map_or(Ok(Vec::new()), |store| store.history(end, 2_000));
@@ -108,7 +112,7 @@ impl Registry {
             let Some(oldest) = rows.last() else { break };
             end = oldest.sequence;
             for row in rows {
-                found.extend(Some(Entry::from_row(row).map_err(store_failed)?).filter(&keep));
+                found.extend(Some(Entry::from_row(row).map_err(store_failed)?).filter(keep));
             }
         }
         found.truncate(limit);

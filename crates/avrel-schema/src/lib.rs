@@ -10,6 +10,7 @@
 //! ```
 
 mod default;
+mod deprecation;
 mod depths;
 pub mod diagnostic;
 pub mod diff;

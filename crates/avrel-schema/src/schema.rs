@@ -135,6 +135,18 @@ impl Schema {
         print::schema_to_json(&self.graph, self.root, known, print::Style::Normalized)
     }
 
+    /// Its own definition as indented JSON, in which every other type is only named.
+    pub fn to_json_alone(&self) -> String {
+        let mut others = self.graph.named_children(self.root);
+        others.retain(|&id| id != self.root);
+        print::schema_to_json(&self.graph, self.root, &others, print::Style::Pretty)
+    }
+
+    /// The same as IDL.
+    pub fn to_idl_alone(&self) -> String {
+        print::declaration_to_idl(&self.graph, self.root)
+    }
+
     /// A self-contained IDL file.
     pub fn to_idl(&self) -> String {
         print::schema_to_idl(&self.graph, self.root)

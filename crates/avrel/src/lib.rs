@@ -16,6 +16,7 @@
 //! | `codegen` | Code generation, also from `build.rs` |
 //! | `client` | A registry client, and serializers in Confluent's framing |
 //! | `registry` | The registry server, and publishing a project |
+//! | `pages` | A static site for browsing schemas |
 //! | `tables` | Inference, flattening, Arrow, Parquet and CSV |
 //! | `sql` | SQLite and PostgreSQL as targets of flattening |
 //! | `kafka` | Producing and consuming; with `tables`, loading a topic |
@@ -49,6 +50,8 @@ pub use avrel_codegen as codegen;
 pub use avrel_compiler::{self as compiler, Compiler, Project, compile};
 #[cfg(feature = "breaking")]
 pub use avrel_evolution as evolution;
+#[cfg(feature = "pages")]
+pub use avrel_pages as pages;
 #[cfg(feature = "registry")]
 pub use avrel_registry as registry;
 pub use avrel_schema::{self as schema, Protocol, Report, Schema};

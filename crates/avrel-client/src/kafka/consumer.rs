@@ -364,7 +364,14 @@ impl Message<'_> {
     }
 
     pub fn headers(&self) -> impl Iterator<Item = (&str, Option<&[u8]>)> {
-        self.0.headers().into_iter().flat_map(Headers::iter).map(|header| (header.key, header.value))
+        // rdkafka panics on a name that is not UTF-8, which Kafka's protocol does not allow.
+        let all = self
+            .0
+            .headers()
+            .into_iter()
+            .flat_map(|headers| (0..headers.count()).map(move |at| (headers, at)));
+        all.filter_map(|(headers, at)| std::panic::catch_unwind(|| headers.get(at)).ok())
+            .map(|it| (it.key, it.value))
     }
 
     pub fn to_stored(&self) -> Stored {

@@ -22,7 +22,7 @@ pub(crate) mod split;
 mod unions;
 mod write;
 
-pub(crate) use pretty::indent;
+pub use pretty::indent;
 pub(crate) use read::unknown_symbol;
 pub use read::{FromJson, Stream};
 use scan::Scanner;

@@ -91,11 +91,7 @@ pub(super) fn post(session: Session, request: &Request, path: &[&str]) -> Result
 pub(super) fn history(registry: &Registry, actor: &Actor, request: &Request) -> Result<Vec<u8>> {
     let subject = request.text("subject").map(|subject| request.qualify(&subject));
     let limit = request.number("limit").map_or(100, |limit| limit.clamp(1, 10_000) as usize);
-    let entries = registry.history(request.number("before").unwrap_or(i64::MAX), limit, |entry| {
-        let scope = entry.change.scope();
-        subject.as_ref().is_none_or(|subject| subject == scope) && actor.reads(scope)
-    })?;
-    to_json(&entries)
+    to_json(&registry.history(actor, subject.as_deref(), request.number("before"), limit)?)
 }
 
 fn subjects(session: Session, request: &Request) -> Result<Vec<u8>> {

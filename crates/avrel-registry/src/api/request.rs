@@ -44,7 +44,7 @@ impl Request {
         Ok(self.qualify(&decoded))
     }
 
-    pub(super) fn qualify(&self, name: &str) -> String {
+    pub(crate) fn qualify(&self, name: &str) -> String {
         match split_context(name) {
             ("", bare) if name.starts_with(":.") && bare.len() == name.len() => format!("{name}:"),
             ("", bare) if bare.len() == name.len() && !name.starts_with(":*:") => {
@@ -68,7 +68,7 @@ impl Request {
             .map(|(_, value)| value)
     }
 
-    pub(super) fn text(&self, key: &'static str) -> Option<Cow<'_, str>> {
+    pub(crate) fn text(&self, key: &'static str) -> Option<Cow<'_, str>> {
         self.all(key).next()
     }
 
@@ -76,7 +76,7 @@ impl Request {
         self.text(key).is_some_and(|value| value.eq_ignore_ascii_case("true"))
     }
 
-    pub(super) fn number(&self, key: &'static str) -> Option<i64> {
+    pub(crate) fn number(&self, key: &'static str) -> Option<i64> {
         self.text(key)?.parse().ok()
     }
 

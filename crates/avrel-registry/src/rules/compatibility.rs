@@ -65,6 +65,10 @@ fn message(kind: &str, description: &str, more: &str) -> String {
 }
 
 impl Session<'_> {
+    pub(crate) fn level(self, subject: &str) -> Level {
+        level(&self.config(subject))
+    }
+
     /// Tests against one version, or with `None` as registering would.
     pub(crate) fn test(
         self,

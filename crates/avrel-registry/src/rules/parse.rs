@@ -50,7 +50,7 @@ fn meaning(schema: &Schema) -> [u8; 16] {
 
 impl Session<'_> {
     /// `is_new` forbids references to soft-deleted versions.
-    pub(super) fn parse(
+    pub(crate) fn parse(
         &self,
         subject: &str,
         body: &SchemaBody,

@@ -1,4 +1,4 @@
-//! Checks on a request's headers.
+//! Checks on a request's headers, and the headers that protect a page.
 
 use std::net::IpAddr;
 
@@ -66,4 +66,16 @@ pub(super) fn refuse_foreign_host(headers: &HeaderMap) -> Result<()> {
         40301,
         "Without credentials, this registry answers only to localhost; to use another name, start it with --allow-anonymous.",
     ))
+}
+
+/// Keeps a page from running anything but its own script, and other sites from including the index, which is a script too.
+pub(super) fn protect_page(headers: &mut HeaderMap) {
+    for (name, value) in [
+        ("content-security-policy", avrel_pages::CONTENT_SECURITY_POLICY),
+        ("cross-origin-resource-policy", "same-origin"),
+        ("referrer-policy", "no-referrer"),
+        ("cache-control", "no-store"),
+    ] {
+        headers.insert(name, http::HeaderValue::from_static(value));
+    }
 }

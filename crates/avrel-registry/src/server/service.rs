@@ -22,7 +22,7 @@ use super::{Options, guards};
 use crate::access::Actor;
 use crate::api::{self, Effort, Request};
 use crate::errors::{ApiError, Result};
-use crate::{Credentials, Registry};
+use crate::{Credentials, Registry, ui};
 
 /// While the store is down, a read by id waits this long before it is answered from memory.
 const LONGEST_WAIT_BY_ID: Duration = Duration::from_secs(1);
@@ -101,6 +101,14 @@ impl Handler for Service {
     ) -> Response<Full<Bytes>> {
         let (started, mut trace) = (Instant::now(), Trace::default());
         let (head, body) = request.into_parts();
+        if head.uri.path() == "/ui" {
+            // Pages refer to each other from inside the folder, so that a proxy may put them under any path.
+            return Response::builder()
+                .status(StatusCode::FOUND)
+                .header("location", "ui/")
+                .body(Full::default())
+                .unwrap_or_default();
+        }
         let result = self.answer(&head, body, &mut trace).await;
         let status = result.as_ref().map_or_else(ApiError::status, |_| 200);
         self.metrics.record(trace.is_write, status, started.elapsed());
@@ -112,13 +120,18 @@ impl Handler for Service {
                 result.as_ref().err().filter(|_| status >= 500).map(|error| error.message.clone()).into();
             self.log(if status >= 500 { "error" } else { "info" }, "request", fields);
         }
-        let (media_type, body) = result.unwrap_or_else(|error| {
-            (guards::MEDIA_TYPES[0], serde_json::to_vec(&error).unwrap_or_default().into())
+        let is_page = page_name(&head).is_some();
+        let (media_type, body) = result.unwrap_or_else(|error| match is_page {
+            true => (ui::HTML, avrel_pages::registry::failure(status, &error.message).into()),
+            false => (guards::MEDIA_TYPES[0], serde_json::to_vec(&error).unwrap_or_default().into()),
         });
         let mut response = Response::new(Full::new(body));
         *response.status_mut() = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
         response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(media_type));
         response.headers_mut().insert(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+        if is_page {
+            guards::protect_page(response.headers_mut());
+        }
         if status == 401 {
             response
                 .headers_mut()
@@ -142,6 +155,17 @@ impl Service {
         let actor = trace.actor.insert(self.authenticate(&head.headers).await?).clone();
         if head.uri.path() == "/metrics" {
             return Ok(("text/plain; version=0.0.4", self.metrics.render(&self.registry.state()).into()));
+        }
+        if let Some(name) = page_name(head).map(str::to_owned) {
+            let (request, registry) = (
+                Request::new(head.method.clone(), head.uri.clone(), self.read(body).await?),
+                self.registry.clone(),
+            );
+            self.catch_up().await?;
+            let page = spawn_blocking(move || ui::answer(&registry, &actor, &name, &request)).await;
+            return page
+                .map_err(|_| ApiError::new(500, "Internal Server Error"))?
+                .map(|(media_type, text)| (media_type, text.into()));
         }
         let media_type = guards::negotiate(&head.headers)?;
         let request = Request::new(head.method.clone(), head.uri.clone(), self.body(head, body).await?);
@@ -223,7 +247,15 @@ impl Service {
             return Ok(Bytes::new());
         }
         guards::check_content_type(&head.headers)?;
+        self.read(body).await
+    }
+
+    async fn read(&self, body: Incoming) -> Result<Bytes> {
         let read = read_body(body, self.options.max_request_bytes, self.options.client_timeout).await;
         read.map_err(|(status, reason)| ApiError::new(status.into(), reason))
     }
+}
+
+fn page_name(head: &Parts) -> Option<&str> {
+    head.uri.path().strip_prefix("/ui/")
 }

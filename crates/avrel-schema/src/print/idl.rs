@@ -17,7 +17,11 @@ const KEYWORDS: &str = "protocol namespace import idl schema enum fixed error re
     oneway throws NaN Infinity";
 
 pub(crate) fn schema_to_idl(graph: &Graph, root: TypeId) -> String {
-    file(graph, &[root], Some(root))
+    file(graph, &graph.named_types(&[root]), Some(root))
+}
+
+pub(crate) fn declaration_to_idl(graph: &Graph, id: TypeId) -> String {
+    if graph[id].named().is_some() { file(graph, &[id], None) } else { file(graph, &[], Some(id)) }
 }
 
 /// An IDL file with no main schema that declares these types and all that they hold.
@@ -25,11 +29,10 @@ pub(crate) fn schema_to_idl(graph: &Graph, root: TypeId) -> String {
 /// The types must be of one graph.
 pub fn types_to_idl(types: &[Schema]) -> String {
     let ids: Vec<TypeId> = types.iter().map(Schema::id).collect();
-    types.first().map(|first| file(first.graph(), &ids, None)).unwrap_or_default()
+    types.first().map(|first| file(first.graph(), &first.graph().named_types(&ids), None)).unwrap_or_default()
 }
 
-fn file(graph: &Graph, roots: &[TypeId], main: Option<TypeId>) -> String {
-    let types = graph.named_types(roots);
+fn file(graph: &Graph, types: &[TypeId], main: Option<TypeId>) -> String {
     let namespace =
         types.first().and_then(|&id| graph[id].named()).map_or("", |named| named.name.namespace());
     let printer = Printer { graph, namespace, indent: "" };

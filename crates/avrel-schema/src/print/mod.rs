@@ -7,7 +7,7 @@ mod json;
 
 pub(crate) use canonical::canonical_form;
 pub use idl::types_to_idl;
-pub(crate) use idl::{protocol_to_idl, schema_to_idl};
+pub(crate) use idl::{declaration_to_idl, protocol_to_idl, schema_to_idl};
 pub use idl_doc::idl_doc_text;
 pub use json::types_to_json;
 pub(crate) use json::{Style, protocol_to_json, schema_to_json};

@@ -51,6 +51,7 @@ enum Command {
     Diff(Box<breaking::DiffArgs>),
     #[command(subcommand)]
     Gen(generate::Command),
+    Doc(doc::Args),
     Cat(cat::Args),
     Convert(convert::Args),
     Encode(encode::Args),
@@ -104,6 +105,7 @@ fn run(command: Command) -> Outcome {
         Command::Compat(args) => compat::run(args),
         Command::Breaking(args) => breaking::run(*args),
         Command::Diff(args) => breaking::diff(*args),
+        Command::Doc(args) => doc::run(args),
         Command::Cat(args) => cat::run(args),
         Command::Convert(args) => convert::run(args),
         Command::Encode(args) => encode::run(args),

@@ -10,6 +10,7 @@ pub mod concat;
 pub mod convert;
 pub mod count;
 pub mod decode;
+pub mod doc;
 pub mod encode;
 pub mod extract;
 pub mod flatten;
