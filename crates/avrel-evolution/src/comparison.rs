@@ -10,7 +10,7 @@ use avrel_tables::Dialect;
 use foldhash::HashMap;
 
 use crate::reach::Reach;
-use crate::rules::{CHANGE, CODE_TYPE, MESSAGE_REMOVED};
+use crate::rules::{CHANGE, CODE_TYPE, KEY_CHANGED, MESSAGE_REMOVED, TABLE_CHANGED};
 use crate::{Finding, Grade, Origin, Rule, code, json, meaning, tables, wire};
 
 /// What to look for.
@@ -222,6 +222,8 @@ impl Comparison {
             }),
             (!is_new && schema.root().label() == name)
                 .then(|| draft(&CODE_TYPE, format!("the generated `{name}` is removed"), kept)),
+            (!is_new && pair.is_message && pair.has_tables)
+                .then(|| draft(&TABLE_CHANGED, format!("the tables of `{name}` get no more rows"), kept)),
         ];
         for draft in drafts.into_iter().flatten() {
             self.report(origins, [schema; 2], draft, [pair], Some(name));
@@ -264,7 +266,7 @@ impl Comparison {
             Some((ty.named().map(|named| named.name.full()), field.map(|at| &ty.fields()[at].name)))
         };
         let (old, new) = (name(0).unwrap_or_default(), name(1).unwrap_or_default());
-        let ty = place.or(new.0).or(old.0).unwrap_or(&first.name);
+        let ty = place.or(changed_base(schemas, sites)).or(new.0).or(old.0).unwrap_or(&first.name);
         let place = new.1.or(old.1).map_or(ty.to_owned(), |field| format!("{ty}.{field}"));
         let finding =
             self.findings.entry((place.clone(), rule.grade, rule.id, message.clone())).or_insert_with(|| {
@@ -273,7 +275,13 @@ impl Comparison {
                 });
                 let (direction, messages, topics, proof, accepted) = Default::default();
                 let against = origins[0].label.clone();
+                let shape = match sites[1].map(|(ty, field)| (schemas[1].at(ty), field)) {
+                    Some((ty, Some(at))) => ty.graph().describe(ty.root().fields()[at].ty),
+                    Some((ty, None)) if *rule == KEY_CHANGED => ty.to_json_pretty(),
+                    _ => String::new(),
+                };
                 let found = Finding {
+                    shape,
                     rule,
                     place,
                     message,
@@ -297,7 +305,10 @@ impl Comparison {
     }
 
     pub(crate) fn note_order(&mut self, pair: &Pair, fails: impl Fn(Direction) -> bool) {
-        let order = match (fails(Direction::Backward), fails(Direction::Forward)) {
+        let known = self.orders.get(&pair.name).copied();
+        let failed = |only: Order| known == Some(only) || known == Some(Order::Neither);
+        let backward = fails(Direction::Backward) || failed(Order::ProducersFirst);
+        let order = match (backward, fails(Direction::Forward) || failed(Order::ConsumersFirst)) {
             (false, false) => Order::Any,
             (false, true) => Order::ConsumersFirst,
             (true, false) => Order::ProducersFirst,
@@ -307,6 +318,21 @@ impl Comparison {
             self.orders.insert(pair.name.clone(), order);
         }
     }
+}
+
+/// The base in which an inherited field changed, so that all of its heirs give one finding.
+fn changed_base(schemas: [&Schema; 2], sites: [Option<Site>; 2]) -> Option<&str> {
+    let graphs = schemas.map(Schema::graph);
+    let field = |side: usize| sites[side].and_then(|(ty, at)| Some(&graphs[side][ty].fields()[at?]));
+    let base_of = |side: usize| Some(graphs[side][field(side)?.inherited_from?].label());
+    let (base, name) = base_of(1).zip(field(1)).or(base_of(0).zip(field(0))).map(|it| (it.0, &it.1.name))?;
+    let agrees = |side: usize| match field(side) {
+        Some(_) => base_of(side) == Some(base),
+        None => graphs[side]
+            .find(base)
+            .is_some_and(|id| graphs[side][id].fields().iter().all(|it| it.name != *name)),
+    };
+    (agrees(0) && agrees(1)).then_some(base)
 }
 
 fn groups<'a>(origins: [&'a Origin; 2], pairs: impl Iterator<Item = &'a Pair>) -> Vec<Group<'a>> {

@@ -35,12 +35,14 @@ pub struct Finding {
     pub proof: Option<Result<Proof, String>>,
     /// The reason for which the project accepts it.
     pub accepted: Option<String>,
+    /// What the place has become, which the message may not say.
+    pub(crate) shape: String,
 }
 
 impl Finding {
     /// Names it in a list of accepted ones. It outlasts other edits, but another change to the same place gets another.
     pub fn id(&self) -> String {
-        let digest = sha2::Sha256::digest(&self.message);
+        let digest = sha2::Sha256::digest([self.message.as_str(), &self.shape].concat());
         format!("{}/{}/{:02x}{:02x}{:02x}", self.rule.id, self.place, digest[0], digest[1], digest[2])
     }
 

@@ -1,11 +1,13 @@
 //! Changes that decode, but make data stand for something else.
 
+use std::collections::BTreeSet;
+
 use avrel_codec::DatumReader;
 use avrel_schema::diagnostic::abridge;
 use avrel_schema::diff::{Change, ChangeKind, Counterparts, matched_types};
 use avrel_schema::json::Object;
 use avrel_schema::plan::Direction;
-use avrel_schema::{Field, Kind, Type};
+use avrel_schema::{Field, Graph, Kind, Type, TypeId};
 
 use crate::Comparison;
 use crate::comparison::{Draft, Group};
@@ -51,6 +53,20 @@ pub(crate) fn of_change(group: &Group, types: &Counterparts, change: &Change) ->
             draft(&DEFAULT_CHANGED, format!("{}, so unknown symbols mean something else", change.text))
                 .fix(format!("keep {old}"))
         }),
+        (ChangeKind::FieldAdded, _) => change.new_field.and_then(|at| {
+            let is_removed = |it: &Change| it.kind == ChangeKind::FieldRemoved && it.old_field == Some(at);
+            let (before, after) = (old.fields().get(at)?, &new.fields()[at]);
+            let is_alike =
+                after.default.is_some() && old_graph.describe(before.ty) == new_graph.describe(after.ty);
+            (is_alike && types.changes.iter().any(is_removed)).then(|| {
+                let (was, is) = (&before.name, &after.name);
+                draft(
+                    &ALIAS_MISSING,
+                    format!("`{is}` takes the place of `{was}`, whose values are read as the default"),
+                )
+                .fix(format!("if it is `{was}` renamed, add `\"aliases\": [\"{was}\"]`; otherwise move it"))
+            })
+        }),
         _ => None,
     };
     Vec::from_iter(found)
@@ -68,16 +84,21 @@ fn has_other_default(group: &Group, old: &Field, new: &Field) -> bool {
     reader.resolve(before, &mut read).is_err() || *read != **after
 }
 
+/// At any depth and sorted, as a key holds them.
+fn partition_fields(graph: &Graph, holder: TypeId) -> Vec<String> {
+    let fields = graph.named_types(&[holder]).into_iter().flat_map(|id| graph[id].fields());
+    let described = |it: &Field| format!("{} {}", graph.describe(it.ty), it.name);
+    let marked: BTreeSet<String> = fields.filter(|it| it.is_partition_field()).map(described).collect();
+    Vec::from_iter(marked)
+}
+
 /// The rules that depend on what a pair is used as.
 pub(crate) fn check_keys(comparison: &mut Comparison, group: &Group) {
     let [old_graph, new_graph] = group.graphs();
     for (node, types) in group.changed() {
-        let (old, new) = (&old_graph[types.old], &new_graph[types.new]);
-        let marked = |ty: &Type| -> Vec<String> {
-            ty.fields().iter().filter(|it| it.is_partition_field()).map(|it| it.name.clone()).collect()
-        };
-        let (before, after, sites) =
-            (marked(old), marked(new), [Some((types.old, None)), Some((types.new, None))]);
+        let (new, sites) = (&new_graph[types.new], [Some((types.old, None)), Some((types.new, None))]);
+        let (before, after) =
+            (partition_fields(old_graph, types.old), partition_fields(new_graph, types.new));
         if before != after {
             let message =
                 format!("the partition fields were ({}), and are ({})", before.join(", "), after.join(", "));

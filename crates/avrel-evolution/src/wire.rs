@@ -67,8 +67,12 @@ pub(crate) fn check(comparison: &mut Comparison, group: &Group, is_latest: bool)
             }
         }
     }
-    for &at in touched.iter().filter(|_| is_latest) {
-        comparison.note_order(group.pairs[at], |it| failing[it as usize].binary_search(&at).is_ok());
+    for &at in &touched {
+        let counts = |direction| is_latest || group.pairs[at].level.directions().contains(&direction);
+        let fails = |it: Direction| counts(it) && failing[it as usize].binary_search(&at).is_ok();
+        if is_latest || fails(Direction::Backward) || fails(Direction::Forward) {
+            comparison.note_order(group.pairs[at], fails);
+        }
     }
 }
 

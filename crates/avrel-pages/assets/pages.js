@@ -34,11 +34,11 @@
     entries = [];
     for (const [name, kind, href, doc, anchor, ...members] of index) {
       const context = name.toLowerCase();
-      const own = kind === "subject" || kind === "topic" ? context : context.slice(context.lastIndexOf(".") + 1);
-      entries.push({ name, kind, href, doc, own, context, text: doc.toLowerCase() });
+      const short = kind === "subject" || kind === "topic" ? name : name.slice(name.lastIndexOf(".") + 1);
+      entries.push({ name, short, kind, href, doc, own: short.toLowerCase(), context, text: doc.toLowerCase() });
       for (let at = 0; at < members.length; at += 2) {
         const [member, doc] = [members[at], members[at + 1]];
-        entries.push({ name, member, href, anchor, doc, own: member.toLowerCase(), context, text: doc.toLowerCase() });
+        entries.push({ name, short, member, href, anchor, doc, own: member.toLowerCase(), context, text: doc.toLowerCase() });
       }
     }
     search();
@@ -65,11 +65,12 @@
     return best === 9 ? -1 : best + (member ? 1 : 0);
   }
 
-  function option({ name, kind, member, href, anchor, doc }, at) {
+  function option({ name, short, kind, member, href, anchor, doc }, at) {
     const place = member && anchor ? `#${anchor}${encodeURIComponent(member)}` : "";
-    const title = member ? [element("span", { class: "name" }, member), ` in ${name}`] : [element("span", { class: "name" }, name), ` ${kind}`];
+    const title = [element("span", { class: "name" }, member ?? short), member ? ` in ${short}` : ` ${kind}`];
+    const below = [name.slice(0, -short.length - 1), doc.slice(0, 200)].filter(Boolean).join(" · ");
     const attributes = { id: `result-${at}`, role: "option", tabindex: "-1", href: root + href + place };
-    return element("a", attributes, ...title, element("small", {}, doc.slice(0, 200)));
+    return element("a", attributes, ...title, element("small", {}, below));
   }
 
   function search() {

@@ -221,9 +221,14 @@ impl Misfit<'_> {
             Reason::UnknownField(name, span) => mistake
                 .label(span, format!("`{expected}` has no field `{name}`"))
                 .help("remove it, or correct its name"),
-            Reason::Endless => Diagnostic::error(Code::Limit, format!("the default of `{field}` has no end"))
-                .label(self.json.span, format!("it holds itself, or over {MAX_DEFAULT_VALUES} values"))
-                .help("a field that a record's default leaves out takes its own default; end the chain with null"),
+            Reason::Endless => Diagnostic::error(
+                Code::Limit,
+                format!("the default of `{field}` has no end, or is too large"),
+            )
+            .label(self.json.span, format!("it holds itself, or over {MAX_DEFAULT_VALUES} values"))
+            .help(
+                "a field that a record's default leaves out takes its own default; end the chain with null",
+            ),
         }
     }
 

@@ -20,6 +20,7 @@ mod names;
 mod scalar;
 mod target;
 mod text;
+mod versions;
 
 pub use arrow_array::{self, RecordBatch};
 #[cfg(feature = "sql")]
@@ -30,9 +31,10 @@ pub use flatten::{AesGcm, Ciphertext, Decryptor, Load, Message, Options, Reject,
 pub use infer::{Detect, Inference};
 pub use input::Input;
 pub use layout::{Change, Column, Dialect, Layout, LayoutOptions, Mode, Reference, Table, changes};
-pub use mapping::{Mapping, fullest};
+pub use mapping::Mapping;
 pub use scalar::Scalar;
 pub use target::{FileFormat, Target, alter_sql, create_sql};
+pub use versions::fullest;
 
 /// For the failures of Arrow, Parquet and databases.
 fn failed(error: impl std::fmt::Display) -> Error {

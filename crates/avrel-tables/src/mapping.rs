@@ -166,17 +166,3 @@ fn annotate(item: &Json, annotations: &mut BTreeMap<String, Annotations>, found:
         }
     }
 }
-
-/// Of the versions of each type, the last one with the most fields, which is the likeliest to hold the data of all.
-pub fn fullest(schemas: impl IntoIterator<Item = Schema>) -> Vec<Schema> {
-    let size = |it: &Schema| {
-        it.graph().named_types(&[it.id()]).iter().map(|&id| it.graph()[id].children().count()).sum::<usize>()
-    };
-    let mut known = BTreeMap::<String, Schema>::new();
-    for (_, schema) in Mapping::of(&Vec::from_iter(schemas), "").roots {
-        if known.get(schema.root().label()).is_none_or(|other| size(other) <= size(&schema)) {
-            known.insert(schema.root().label().to_owned(), schema);
-        }
-    }
-    known.into_values().collect()
-}

@@ -4,7 +4,7 @@
 //! use avrel::breaking::{Levels, Version};
 //! use avrel::evolution::{Comparison, Options};
 //!
-//! let version = |label, text| Version::of(label, &avrel::Compiler::new().source("a.avdl", text).compile()?, None);
+//! let version = |label, text| Version::of(label, &avrel::Compiler::new().source("a.avdl", text).compile()?, &Default::default());
 //! let (old, new) = (version("old", "record A { long n; }")?, version("new", "record A { int n; }")?);
 //! let mut comparison = Comparison::new(Options::default());
 //! comparison.add(&old.origin, &new.origin, &new.pairs(&old, &Levels::default()));

@@ -173,6 +173,21 @@ impl Batch {
         }
     }
 
+    /// What becomes of it while no message has given a type, so that there are no tables.
+    pub fn without_rows(self) -> Added {
+        let mut added = Added::default();
+        for (message, content) in self.messages {
+            let untyped =
+                || avrel_codec::Error::new(avrel_codec::ErrorKind::Invalid, "it does not name its type");
+            match content {
+                Content::Tombstone => added.tombstones += 1,
+                Content::Unusable(reason) => added.rejected.push(Unusable { message, reason }),
+                _ => added.rejected.push(Unusable { message, reason: untyped() }),
+            }
+        }
+        Added { unopened: added.rejected.len() as u64, ..added }
+    }
+
     /// Its JSON messages, to infer a schema from.
     pub fn json(&self) -> Input<'static> {
         let values = self

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rdkafka::config::RDKafkaLogLevel;
 use rdkafka::consumer::{BaseConsumer, CommitMode, Consumer as _, ConsumerContext, RebalanceProtocol};
@@ -78,6 +78,8 @@ struct Progress {
     starts: Offsets,
     /// The assigned partitions that have not reached their end; none while there is no assignment.
     unfinished: Option<BTreeSet<i32>>,
+    /// When every broker was lost, if nothing has come since.
+    cut_off_at: Option<Instant>,
 }
 
 struct Membership {
@@ -236,21 +238,38 @@ impl Consumer {
         let Some(offered) = self.consumer.context().changes().offered.take() else { return Ok(()) };
         let (mut progress, is_stored) =
             (self.progress.borrow_mut(), self.reading.group.is_some() && self.reading.start != Start::Kept);
+        let pinned = if is_stored && self.reading.start == Start::End {
+            self.ends_of_new(&offered)?
+        } else {
+            Offsets::new()
+        };
         let otherwise = if is_stored { Offset::Stored } else { Offset::Beginning };
         let start = |&partition: &i32| {
             (
                 partition,
                 kept.get(&partition)
                     .or(progress.starts.get(&partition))
+                    .or(pinned.get(&partition))
                     .map_or(otherwise, |&it| Offset::Offset(it)),
             )
         };
         take(&self.consumer, &self.list(offered.iter().map(start))?).map_err(|error| self.failure(error))?;
         progress.unfinished.get_or_insert_default().extend(offered);
+        _ = self.commit(&pinned, false);
         Ok(())
     }
 
+    /// The ends of the partitions that the group has no offset for. Unless they are committed, its next run skips to a later end.
+    fn ends_of_new(&self, partitions: &[i32]) -> Result<Offsets> {
+        let asked = self.list(partitions.iter().map(|&it| (it, Offset::Invalid)))?;
+        let committed =
+            self.consumer.committed_offsets(asked, self.timeout).map_err(|error| self.failure(error))?;
+        let new = committed.elements().into_iter().filter(|it| it.offset() == Offset::Invalid);
+        Ok(new.filter_map(|it| Some((it.partition(), *self.ends.get(&it.partition())?))).collect())
+    }
+
     /// Waits this long at most. A lost connection is logged, and is no error: librdkafka connects again.
+    /// Only a reading that stops at the end gives up.
     pub fn poll(&self, patience: Duration) -> Result<Event<'_>> {
         if let Some(event) = self.follow_changes()? {
             return Ok(event);
@@ -260,6 +279,16 @@ impl Consumer {
         let finish = |progress: &mut Progress, partition| {
             progress.unfinished.iter_mut().for_each(|it| _ = it.remove(&partition))
         };
+        progress.cut_off_at = match polled {
+            Some(Ok(_) | Err(KafkaError::PartitionEOF(_))) => None,
+            Some(Err(KafkaError::MessageConsumption(RDKafkaErrorCode::AllBrokersDown))) => {
+                progress.cut_off_at.or_else(|| Some(Instant::now()))
+            }
+            _ => progress.cut_off_at,
+        };
+        if self.reading.stops_at_end && progress.cut_off_at.is_some_and(|it| it.elapsed() > self.timeout) {
+            return Err(self.failure("no broker has answered in time"));
+        }
         match polled {
             Some(Ok(message)) => {
                 let end = self
@@ -336,6 +365,11 @@ impl Drop for Consumer {
         // Leaving a group waits for any assignment to be answered.
         _ = self.reading.group.is_some().then(|| self.resume(&Offsets::new()));
         self.consumer.context().changes().is_closing = true;
+        // rdkafka would wait in steps of 100 ms.
+        let is_closing = self.consumer.close_queue().is_ok();
+        while is_closing && !self.consumer.closed() {
+            self.consumer.poll(Duration::from_millis(1));
+        }
     }
 }
 

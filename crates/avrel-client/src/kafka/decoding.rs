@@ -165,7 +165,12 @@ impl Printer {
         if self.avro.is_some()
             && (self.key_format == KeyFormat::Avro || (self.key_format == KeyFormat::Auto && is_framed()))
         {
-            return self.datum(Part::Key, message, out);
+            let start = out.len();
+            match self.datum(Part::Key, message, out) {
+                // It only looked like Avro.
+                Err(super::Error::Unusable(_)) if self.key_format == KeyFormat::Auto => out.truncate(start),
+                printed => return printed,
+            }
         }
         headers::write_bytes(message.key(), out);
         Ok(())

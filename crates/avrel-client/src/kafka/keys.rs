@@ -24,7 +24,7 @@ enum Derived {
     Fields(Vec<DatumReader>),
 }
 
-/// The paths of the fields that `partition-field` marks, in a record and the records that it always holds.
+/// The paths of the fields that `partition-field` marks, in a record and the records that it always holds, by name.
 pub fn partition_fields(schema: &Schema) -> Vec<(String, Schema)> {
     fn find(
         schema: &Schema,
@@ -44,6 +44,7 @@ pub fn partition_fields(schema: &Schema) -> Vec<(String, Schema)> {
     }
     let mut found = Vec::new();
     find(schema, "", &mut Vec::new(), &mut found);
+    found.sort_by(|a, b| a.0.rsplit('.').next().cmp(&b.0.rsplit('.').next()));
     found
 }
 
@@ -103,6 +104,7 @@ impl Keys {
     ) -> Result<Option<Vec<u8>>> {
         let framed =
             |serializer: &Serializer, datum: &[u8]| serializer.frame(datum).map(|parts| Some(parts.concat()));
+        let is_given = own.is_some();
         match (own.filter(|it| it.clone().peek() != b'n'), &self.avro, self.derived.as_ref().zip(datum)) {
             (Some(mut own), Some((serializer, json)), _) => {
                 let mut out = Encoder::new(Vec::new(), limits);
@@ -126,7 +128,7 @@ impl Keys {
                 }
                 read_bytes(&mut input, limits.max_depth)
             }
-            (None, Some(_), None) => {
+            (None, Some(_), None) if !is_given || datum.is_none() => {
                 Err(invalid("the line has no key, and none can be made from partition fields"))
             }
             _ => Ok(None),

@@ -58,7 +58,8 @@ impl Lines {
                 });
                 sent.as_ref().map_err(|_| Error::new(ErrorKind::Invalid, "not sent")).copied()
             });
-            std::mem::replace(&mut sent, Ok(())).and(Ok(read?))?;
+            std::mem::replace(&mut sent, Ok(()))?;
+            read?;
         }
         Ok(())
     }

@@ -88,7 +88,9 @@ impl Producer {
             Deliveries { watcher: settings.watcher(), failed: 0.into(), first_failure: OnceLock::new() };
         let config = settings.config(&defaults.into_iter().chain(patience).collect::<Vec<_>>())?;
         let producer: BaseProducer<Deliveries> = config.create_with_context(context).map_err(refused)?;
-        let found = producer.client().fetch_metadata(Some(topic), settings.timeout);
+        let fetch = || producer.client().fetch_metadata(Some(topic), settings.timeout);
+        // librdkafka asks for a producer id when a broker that it has learnt of answers, or else after half a second.
+        let found = fetch().and_then(|_| fetch());
         producer.poll(if found.is_err() { 50 * BRIEFLY } else { Duration::ZERO });
         let watcher = &producer.context().watcher;
         match partitions(&found.map_err(|error| watcher.failure("reach Kafka", error))?) {

@@ -51,8 +51,11 @@ impl Settings {
         for (line, number) in text.trim_start_matches('\u{feff}').lines().map(str::trim).zip(1..) {
             match line.split_once('=') {
                 _ if line.is_empty() || line.starts_with(['#', '!']) => {}
-                Some((key, value)) => self.set(key.trim(), value.trim()),
-                None => return Err(Error::Kafka(format!("line {number} is not key=value"))),
+                // In `key: value`, what comes before an `=` holds a secret.
+                Some((key, value)) if !key.trim().contains([' ', '\t', ':']) => {
+                    self.set(key.trim(), value.trim())
+                }
+                _ => return Err(Error::Kafka(format!("line {number} is not key=value"))),
             }
         }
         Ok(())

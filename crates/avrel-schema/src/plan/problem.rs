@@ -90,7 +90,7 @@ impl Plan {
         if let Mismatch::TooComplex = mismatch {
             return (
                 ProblemKind::TooComplex,
-                "the schemas are too complex to compare".into(),
+                format!("the schemas are too complex to compare in {} steps", crate::limits::MAX_PLAN_STEPS),
                 "split them".into(),
             );
         }

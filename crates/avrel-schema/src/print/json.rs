@@ -29,11 +29,21 @@ pub(crate) fn schema_to_json(graph: &Graph, root: TypeId, known: &[TypeId], styl
     printer.out.finish()
 }
 
-/// An indented list of the types, which must be of one graph. As a schema, it is their union.
+/// An indented list of the types, in which each name is defined once. As a schema, it is their union.
 pub fn types_to_json(types: &[Schema]) -> String {
     let Some(first) = types.first() else { return "[]\n".into() };
     let mut printer = Printer::new(first.graph(), Style::Pretty);
-    printer.union(&types.iter().map(Schema::id).collect::<Vec<_>>(), "");
+    let mut earlier: Vec<&str> = Vec::new();
+    printer.out.begin_array();
+    for ty in types {
+        if !std::ptr::eq(ty.graph(), printer.graph) {
+            let left = std::mem::replace(&mut printer.graph, ty.graph());
+            earlier.extend(printer.defined.iter().map(|&id| left[id].label()));
+            printer.defined = earlier.iter().filter_map(|name| ty.graph().find(name)).collect();
+        }
+        printer.schema(ty.id(), "");
+    }
+    printer.out.end_array();
     printer.out.finish()
 }
 

@@ -108,17 +108,20 @@ pub fn create_sql(tables: &[Table], dialect: Dialect) -> String {
     before + &after
 }
 
-/// The statements that make these changes, which lead to the tables `all`. What SQL cannot do safely is a comment.
+/// The statements that make these changes, which lead to the tables `all`. What would drop data, or SQL cannot do, is a comment.
 pub fn alter_sql(changes: &[Change], all: &[Table], dialect: Dialect) -> String {
     let alter = |table: &Table, action: String| format!("ALTER TABLE {} {action};\n", quoted(&table.name));
+    let comment = |text: &str| format!("-- {}\n", text.trim_end().replace(['\r', '\n'], " "));
     let statement = |change: &Change| match *change {
         Change::AddTable(_) => String::new(),
-        Change::DropTable(table) => format!("DROP TABLE {};\n", quoted(&table.name)),
+        Change::DropTable(table) => comment(&format!("DROP TABLE {};", quoted(&table.name))),
         Change::RenameTable { old, new } => alter(old, format!("RENAME TO {}", quoted(&new.name))),
         Change::AddColumn(table, column) => {
             alter(table, format!("ADD COLUMN {}", definition(column, dialect)))
         }
-        Change::DropColumn(table, column) => alter(table, format!("DROP COLUMN {}", quoted(&column.name))),
+        Change::DropColumn(table, column) => {
+            comment(&alter(table, format!("DROP COLUMN {}", quoted(&column.name))))
+        }
         Change::RenameColumn { table, old, new } => {
             alter(table, format!("RENAME COLUMN {} TO {}", quoted(&old.name), quoted(&new.name)))
         }
@@ -127,7 +130,13 @@ pub fn alter_sql(changes: &[Change], all: &[Table], dialect: Dialect) -> String 
         {
             String::new()
         }
-        Change::RetypeColumn { old, .. } if dialect == Dialect::Sqlite && old.scalar == Scalar::Null => {
+        Change::RetypeColumn { old, new, .. }
+            if dialect == Dialect::Sqlite
+                && matches!(
+                    (old.scalar, new.scalar),
+                    (Scalar::Null, _) | (Scalar::Int, Scalar::Long) | (Scalar::Float, Scalar::Double)
+                ) =>
+        {
             String::new()
         }
         Change::RetypeColumn { table, old, new } if dialect != Dialect::Sqlite => {
@@ -137,7 +146,7 @@ pub fn alter_sql(changes: &[Change], all: &[Table], dialect: Dialect) -> String 
                 format!("ALTER COLUMN {} TYPE {}{using}", quoted(&new.name), sql_type(new.scalar, dialect)),
             )
         }
-        _ => format!("-- Load it anew: {change}.\n").replace(['\r', '\n'], " ") + "\n",
+        _ => comment(&format!("Load it anew: {change}.")),
     };
     let added: Vec<&Table> = changes
         .iter()

@@ -96,6 +96,19 @@ impl Repository {
             .collect())
     }
 
+    /// Where a file or folder of the work tree was in a commit, if git sees that it has moved since.
+    pub fn former_path(&self, reference: &str, path: &Path) -> io::Result<Option<PathBuf>> {
+        let (real, commit) = (Disk.real_path(path)?, self.resolve(reference)?);
+        let arguments = ["diff-index", "-z", "--name-status", "--diff-filter=R", "-M10%", &commit];
+        let renames = text(git(&self.root, &arguments, b""))?;
+        Ok(renames.split('\0').collect::<Vec<_>>().chunks_exact(3).find_map(|rename| {
+            let (from, to) = (self.root.join(rename[1]), self.root.join(rename[2]));
+            let depth =
+                to.strip_prefix(&real).ok().filter(|below| from.ends_with(below))?.components().count();
+            from.ancestors().nth(depth).map(Into::into)
+        }))
+    }
+
     /// Of the `libraries`, those that the commit lacks are read from the disk, as folders that git ignores must be.
     pub fn commit(self: &Arc<Self>, reference: &str, libraries: &[PathBuf]) -> io::Result<Commit> {
         let listing = git(&self.root, &["ls-tree", "-r", "-t", "-z", &self.resolve(reference)?], b"")?;

@@ -66,7 +66,7 @@ impl Levels {
     }
 
     /// A type under several subjects must satisfy them all.
-    pub(super) fn level(&self, subjects: &[String], file: Option<&Path>) -> Level {
+    pub fn level(&self, subjects: &[String], file: Option<&Path>) -> Level {
         let by_path =
             self.paths.iter().rev().find(|(path, _)| file.is_some_and(|file| file.starts_with(path)));
         let otherwise = by_path.map_or(self.default, |(_, level)| *level);

@@ -1,10 +1,10 @@
 //! What a project offers, and which of its types is which of an earlier version's.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 
-use avrel_client::registry::{Client, Strategy};
-use avrel_compiler::{Config, Project};
+use avrel_client::registry::Client;
+use avrel_compiler::Project;
 use avrel_evolution::{Comparison, Origin, Pair};
 use avrel_schema::plan::Level;
 use avrel_schema::{Report, Schema};
@@ -20,6 +20,8 @@ pub struct Version {
     /// Top-level types by full name, and the parts of protocols' calls.
     roots: BTreeMap<String, Root>,
     subjects: BTreeMap<String, Schema>,
+    /// For each call, the union of what it may fail with.
+    failures: BTreeMap<String, Schema>,
 }
 
 #[derive(Clone, Debug)]
@@ -49,14 +51,13 @@ impl Version {
             origin: Origin::parse(label, "\"null\"")?,
             roots: BTreeMap::new(),
             subjects: BTreeMap::new(),
+            failures: BTreeMap::new(),
         })
     }
 
-    /// `label` is what findings call it.
-    pub fn of(label: &str, project: &Project, config: Option<&Config>) -> Result<Version, Report> {
-        let mut naming = config.map(Naming::of).transpose()?.unwrap_or_default();
-        naming.strategy = naming.strategy.or((!naming.topics.is_empty()).then_some(Strategy::Topic));
-        // A part of a project lacks the types of some subjects, and is compared by its types alone.
+    /// `label` is what findings call it. The project may be a part of one, and lack the types of some subjects.
+    pub fn of(label: &str, project: &Project, naming: &Naming) -> Result<Version, Report> {
+        let naming = naming.within(project);
         Version::with_subjects(label, project, &naming, naming.subjects(project).unwrap_or_default())
     }
 
@@ -83,14 +84,6 @@ impl Version {
         for schema in project.schemas() {
             roots.insert(schema.root().label().into(), root(schema.clone(), schema.root().span, Usage::Held));
         }
-        if let Some(any) = graph.as_ref().filter(|_| !subjects.is_empty() || !topics.is_empty()) {
-            let graph = any.graph();
-            for holder in graph.named_types(&project.schemas().map(|it| it.id()).collect::<Vec<_>>()) {
-                for held in graph.named_children(holder).into_iter().filter(|&held| held != holder) {
-                    roots.get_mut(graph[held].label()).into_iter().for_each(|it| it.usage = Usage::OnlyHeld);
-                }
-            }
-        }
         let mut mark = |name: &str, usage: Usage, topic: Option<&String>, subject: Option<&String>| {
             if let Some(root) = roots.get_mut(name) {
                 root.usage = if root.usage == Usage::Key { Usage::Key } else { usage };
@@ -108,17 +101,29 @@ impl Version {
                 .iter()
                 .for_each(|it| mark(it.root().label(), Usage::Message, None, Some(subject)));
         }
+        if let Some(any) = graph.filter(|_| !subjects.is_empty() || !topics.is_empty()) {
+            mark_parts(&any, &mut roots);
+        }
+        let mut failures = BTreeMap::new();
         for protocol in project.protocols() {
             for call in &protocol.messages {
-                for (part, id) in [("request", call.request), ("response", call.response)] {
-                    let name = format!("the {part} of {}.{}", protocol.name, call.name);
-                    roots.insert(name, root(protocol.schema(id), call.span, Usage::Call));
+                let name = |part: &str| format!("the {part} of {}.{}", protocol.name, call.name);
+                let mut add =
+                    |part, id| roots.insert(name(part), root(protocol.schema(id), call.span, Usage::Call));
+                if call.one_way {
+                    add("one-way request", call.request);
+                    continue;
                 }
+                add("request", call.request);
+                add("response", call.response);
+                let branches: Vec<Schema> = call.errors.iter().map(|&id| protocol.schema(id)).collect();
+                failures
+                    .insert(name("errors"), Schema::parse_lenient(&avrel_schema::types_to_json(&branches))?);
             }
         }
         let Some(any) = roots.values().next() else { return Version::empty(label) };
         let origin = Origin::new(label, &any.schema, project.warnings().sources().clone());
-        Ok(Version { origin, roots, subjects: subjects.into_iter().collect() })
+        Ok(Version { origin, roots, subjects: subjects.into_iter().collect(), failures })
     }
 
     /// Whether it has a subject of this name.
@@ -133,8 +138,14 @@ impl Version {
             |name: &str| !self.roots.contains_key(name) && self.origin.schema().find(name).is_none();
         let mut gone: BTreeMap<&str, &Root> =
             old.roots.iter().filter(|it| is_gone(it.0)).map(|(name, it)| (&**name, it)).collect();
+        let was_message = |name: &str| old.roots.get(name).is_some_and(|it| it.usage == Usage::Message);
         for (name, root) in &self.roots {
             match old.roots.get(name).map(|it| it.schema.clone()).or_else(|| old.origin.schema().find(name)) {
+                // Its stored data does not go away when another type starts to hold it.
+                Some(before) if root.usage == Usage::OnlyHeld && was_message(name) => {
+                    let root = Root { usage: Usage::Message, ..root.clone() };
+                    pairs.push(root.pair(name, Some(&before), Some(&root.schema), levels));
+                }
                 Some(before) => pairs.push(root.pair(name, Some(&before), Some(&root.schema), levels)),
                 None => added.push((name, root)),
             }
@@ -165,6 +176,21 @@ impl Version {
                 let mut pair = self.subject_pair(subject, Some(before), levels);
                 pair.has_tables = false;
                 pairs.push(pair);
+            }
+        }
+        for (subject, schema) in old.subjects.iter().filter(|it| !self.has_subject(it.0)) {
+            // A type that is gone has been reported by its own name.
+            let is_kept = |it: &Schema| it.root().named().is_none() || !is_gone(it.root().label());
+            if schema.root().label() != subject && members(schema).iter().any(is_kept) {
+                let mut pair = old.subject_pair(subject, Some(schema), levels);
+                (pair.new, pair.has_tables) = (None, false);
+                pairs.push(pair);
+            }
+        }
+        for (name, schema) in &self.failures {
+            if let Some(before) = old.failures.get(name) {
+                let response = &self.roots[&name.replacen("errors", "response", 1)];
+                pairs.push(response.pair(name, Some(before), Some(schema), levels));
             }
         }
         pairs
@@ -212,8 +238,24 @@ impl Version {
         );
         pair.level = levels.level(std::slice::from_ref(subject), root.and_then(|it| it.file.as_deref()));
         pair.is_key = root.is_some_and(|it| it.usage == Usage::Key) || subject.ends_with("-key");
-        pair.topics = root.map(|it| it.topics.clone()).unwrap_or_default();
+        let named = subject.strip_suffix("-key").or(subject.strip_suffix("-value"));
+        let of_type = || root.map(|it| it.topics.clone()).unwrap_or_default();
+        pair.topics = named.map_or_else(of_type, |topic| vec![topic.into()]);
         pair
+    }
+}
+
+/// Finds the types that are checked within others. Those that only hold each other are not.
+fn mark_parts(any: &Schema, roots: &mut BTreeMap<String, Root>) {
+    let (graph, all) = (any.graph(), roots.values().map(|it| it.schema.id()).collect::<Vec<_>>());
+    let held_by = |holder| graph.named_children(holder).into_iter().filter(move |&held| held != holder);
+    let held: HashSet<_> = graph.named_types(&all).into_iter().flat_map(held_by).collect();
+    let is_part = |root: &Root| root.usage == Usage::Held && held.contains(&root.schema.id());
+    let tops: Vec<_> = roots.values().filter(|it| !is_part(it)).map(|it| it.schema.id()).collect();
+    for id in graph.named_types(&tops) {
+        if let Some(root) = roots.get_mut(graph[id].label()).filter(|it| is_part(it)) {
+            root.usage = Usage::OnlyHeld;
+        }
     }
 }
 

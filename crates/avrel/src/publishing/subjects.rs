@@ -56,6 +56,19 @@ impl Naming {
         topics
     }
 
+    /// Leaves out the types that a part of a project lacks.
+    #[cfg(feature = "breaking")]
+    pub(crate) fn within(&self, project: &Project) -> Naming {
+        let (mut naming, has) = (self.clone(), |name: &String| find(project, name).is_ok());
+        naming.subjects.retain(|_, target| is_source_file(target) || has(target));
+        naming.topics.retain(|_, topic| {
+            topic.key = topic.key.take().filter(has);
+            topic.value.retain(has);
+            topic.key.is_some() || !topic.value.is_empty()
+        });
+        naming
+    }
+
     /// Each subject with its self-contained schema, sorted by subject.
     pub fn subjects(&self, project: &Project) -> Result<Vec<(String, Schema)>, Report> {
         let mut subjects = Vec::new();

@@ -75,6 +75,63 @@ const CASES: &[(&str, &str, &str, &[&str])] = &[
         &["logical-type-changed T.a"],
     ),
     ("", "record T { int @unit(\"m\") a; }", "record T { int @unit(\"km\") a; }", &["unit-changed T.a"]),
+    ("", "record T { int a = 0; }", "record T { int b = 0; }", &["alias-missing T.b"]),
+    ("", "record T { int a = 0; }", "record T { string b = \"\"; }", &[]),
+    (
+        "",
+        "record T { int @partition-field(true) a; }",
+        "record T { long @partition-field(true) a; }",
+        &["key-changed T"],
+    ),
+    (
+        "",
+        "record M { int @partition-field(true) a; } record T { M m; }",
+        "record M { int @partition-field(true) a; } record T {}",
+        &["key-changed T"],
+    ),
+    (
+        "",
+        "record T { int @partition-field(true) a; int @partition-field(true) b; }",
+        "record T { int @partition-field(true) b; int @partition-field(true) a; }",
+        &[],
+    ),
+    (
+        "",
+        "protocol P { error E {} int f() throws E; }",
+        "protocol P { error E {} int f(); }",
+        &["branch-missing the errors of P.f"],
+    ),
+    (
+        "",
+        "protocol P { void f() oneway; }",
+        "protocol P { void f(); }",
+        &["message-removed the one-way request of P.f"],
+    ),
+    (
+        "",
+        "record B {} @extends(\"B\") record C {} @extends(\"B\") record D {}",
+        "record B { int a; } @extends(\"B\") record C {} @extends(\"B\") record D {}",
+        &["field-without-default B.a"],
+    ),
+    (
+        "",
+        "record B { int a; } record C {}",
+        "record B { int a; } @extends(\"B\") record C {}",
+        &["field-without-default C.a"],
+    ),
+    (
+        "--topic t=T",
+        "record T {} record P { int a; }",
+        "record T {} record P { string a; } record W { P p; }",
+        &["type-changed P.a"],
+    ),
+    (
+        "--topic t=T",
+        "record T {} record A { B? b; int n; } record B { A a; }",
+        "record T {} record A { B? b; string n; } record B { A a; }",
+        &["type-changed A.n"],
+    ),
+    ("--grades table", "record A {} record B {}", "record A {}", &["table-changed B"]),
     ("", "record T { int a = 1; }", "record T { int a = 2; }", &["default-changed T.a"]),
     ("", "record T { int a = 1; }", "record T { double a = 1.0; }", &[]),
     ("", "enum E { A, B } = A;", "enum E { A, B } = B;", &["default-changed E"]),
@@ -213,7 +270,7 @@ fn a_transitive_level_checks_all_of_the_history() {
     sandbox.write("s/a.avdl", "record T { int a = 0; }").ok("breaking s --against git:HEAD");
     sandbox.write("avrel.toml", "[breaking.paths]\ns = \"BACKWARD_TRANSITIVE\"");
     let run = sandbox.run("breaking --against git:HEAD").fails_with(1, "does not compile");
-    assert!(run.text().contains("type-changed"));
+    assert!(run.text().contains("type-changed") && !run.text().contains("in any order"));
     git(&sandbox, &format!("clone -q --depth 1 file://{} shallow", sandbox.path("").display()));
     sandbox.run("breaking shallow/s --against git:HEAD --level full-transitive").fails_with(1, "--unshallow");
 }
@@ -307,4 +364,60 @@ fn the_manual_lists_the_rules() {
         std::fs::read_to_string("../../docs/breaking.md").unwrap().contains(&rows),
         "docs/breaking.md lacks:\n{rows}"
     );
+}
+
+#[test]
+fn subjects_keep_their_levels_and_may_not_vanish() {
+    let (sandbox, against) = (Sandbox::new(), "breaking --against git:HEAD");
+    let config = "[topics.t]\nvalue = \"T\"\n[topics.u]\nkey = \"string\"\nvalue = \"U\"\n[breaking.subjects]\nt-value = \"FULL\"\n";
+    commit(
+        sandbox
+            .write("avrel.toml", config)
+            .write("t.avdl", "record T { int a; }")
+            .write("u.avdl", "record U {}"),
+    );
+    sandbox.write("avrel.toml", config.replace("topics.u", "topics.v"));
+    assert_eq!(found(&report(&sandbox, against)), ["message-removed u-key", "message-removed u-value"]);
+    sandbox.write("avrel.toml", config.replace("string", "long"));
+    assert!(sandbox.run(against).text().contains("the key of u changes"));
+    sandbox
+        .write("avrel.toml", config.replace("\"U\"", "\"Typo\""))
+        .run(against)
+        .fails_with(1, "no type `Typo`");
+    sandbox.write("avrel.toml", config).write("t.avdl", "record T { long a; }");
+    assert_eq!(found(&report(&sandbox, &format!("{against} t.avdl"))), ["type-changed T.a"]);
+}
+
+#[test]
+fn a_moved_folder_is_compared_with_its_former_self() {
+    let sandbox = Sandbox::new();
+    commit(sandbox.write("p/avrel.toml", "sources = [\".\"]").write("p/a.avdl", "record T { int a; }"));
+    git(&sandbox, "mv p q");
+    sandbox.write("q/a.avdl", "record T { string a; }");
+    assert_eq!(found(&report(&sandbox, "breaking q --against git:HEAD")), ["type-changed T.a"]);
+    let inside =
+        sandbox.command("breaking --against git:HEAD").current_dir(sandbox.path("q")).output().unwrap();
+    assert!(String::from_utf8(inside.stdout).unwrap().contains("type-changed"));
+}
+
+#[test]
+fn accepting_one_change_of_a_key_does_not_accept_the_next() {
+    let sandbox = versions("record K {}", "/** Doc. */ record K {}");
+    let config = "[topics.t]\nkey = \"K\"\nvalue = \"string\"\n";
+    sandbox
+        .write("old/avrel.toml", config)
+        .write("new/avrel.toml", config)
+        .ok("breaking new --against old --accept docs");
+    sandbox.ok("breaking new --against old");
+    assert_eq!(
+        sandbox.write("new/a.avdl", "record K { int a = 0; }").run("breaking new --against old").status,
+        1
+    );
+}
+
+#[test]
+fn statements_that_drop_data_are_comments() {
+    let sandbox = versions("record T { int a; array<int> b; }", "record T {}");
+    let sql = "-- ALTER TABLE \"T\" DROP COLUMN \"a\";\n-- DROP TABLE \"T_b\";\n";
+    assert_eq!(sandbox.ok("diff new --against old --sql"), sql);
 }

@@ -1,4 +1,6 @@
-use avrel::kafka::{Outgoing, Producer, Settings};
+use std::time::Duration;
+
+use avrel::kafka::{Consumer, Event, Outgoing, Producer, Reading, Settings};
 use avrel::registry::server::Server;
 use rdkafka::mocking::MockCluster;
 use rdkafka::producer::DefaultProducerContext;
@@ -67,7 +69,7 @@ fn keys_come_from_a_field_or_from_partition_fields() {
     cluster.run("kafka produce t --key-field i.s", line).success();
     assert_eq!(
         cluster.consume("--with key"),
-        format!("{{\"key\":{{\"s\":\"x\",\"n\":7}},\"value\":{line}}}\n{{\"key\":\"x\",\"value\":{line}}}\n")
+        format!("{{\"key\":{{\"n\":7,\"s\":\"x\"}},\"value\":{line}}}\n{{\"key\":\"x\",\"value\":{line}}}\n")
     );
 }
 
@@ -98,6 +100,16 @@ fn a_bad_line_or_a_refused_message_fails_the_run() {
     cluster.run(produce, "{\"id\": 2}").fails_with(1, "cannot deliver message 1");
     let refused = cluster.run(&format!("{produce} -X sasl.pasword=secret"), "").fails_with(1, "sasl.pasword");
     assert!(!refused.stderr.contains("secret"));
+    cluster.sandbox.write("kafka.conf", "sasl.password: secret==");
+    assert!(
+        !cluster
+            .run(&format!("{produce} -F kafka.conf"), "")
+            .fails_with(1, "line 1")
+            .stderr
+            .contains("secret")
+    );
+    let long = format!("{{\"id\": 1, \"note\": \"{}\"}}", "x".repeat(1_100_000));
+    cluster.run("kafka produce t --schema v2.avdl --register", &long).fails_with(1, "too large");
     cluster.run(&format!("{produce} -X acks=0"), "").fails_with(1, "acknowledged");
 }
 
@@ -147,4 +159,89 @@ fn a_topic_of_json_gives_a_schema_a_mapping_and_tables_that_grow() {
     assert!(
         run("infer --topic t").contains("boolean") && run("extract --topic t -o -").contains("avroSchema")
     );
+}
+
+#[test]
+fn a_loader_takes_every_version_and_infer_every_type() {
+    let cluster = Cluster::new();
+    cluster.sandbox.write("a.avdl", "schema R; enum E { A } record R { int n; E e; string old; }");
+    cluster.sandbox.write(
+        "b.avdl",
+        "schema R; enum E { B } record R { long n; E e; array<int> @json-name(\"New\") new; }",
+    );
+    let produce = "kafka produce t --register --strategy record --schema";
+    cluster.run(&format!("{produce} a.avdl"), r#"{"n":1,"e":"A","old":"x"}"#).success();
+    cluster
+        .run(
+            &format!("{} b.avdl", produce.replace("record", "topic")),
+            r#"{"n":5000000000,"e":"B","New":[3]}"#,
+        )
+        .success();
+    cluster.run("flatten --topic t --until-end -o out --to csv", "").success();
+    let rows = cluster.sandbox.read("out/R.csv");
+    assert_eq!(
+        rows.lines().collect::<Vec<_>>(),
+        ["_row,n,e,new__present,old", "1,1,A,false,x", "2,5000000000,B,true,"]
+    );
+    cluster.run(&format!("{produce} v1.avdl"), r#"{"id":1}"#).success();
+    let inferred = avrel::Schema::parse(&cluster.run("infer --topic t", "").success()).unwrap();
+    assert!(inferred.find("R").is_some() && inferred.find("shop.R").is_some());
+}
+
+#[test]
+fn a_batch_with_no_good_message_does_not_stop_a_loader() {
+    let cluster = Cluster::new();
+    for message in [
+        "oops",
+        r#"{"t":"A","data":{"a":1}}"#,
+        "oops",
+        r#"{"t":"B","data":{"b":1}}"#,
+        r#"{"t":"A","data":{"a":2}}"#,
+    ] {
+        cluster.send_raw(message.as_bytes());
+    }
+    for target in ["a.db", "out"] {
+        let load = format!(
+            "flatten --topic t --from json --message-type t --until-end --batch 1 --rejects bad -o {target}"
+        );
+        assert_eq!(cluster.run(&load, "").fails_with(0, "rejected 2").text(), "A  2 rows\nB  1 row\n");
+    }
+}
+
+#[test]
+fn keys_stay_in_the_form_that_the_topic_has() {
+    let cluster = Cluster::new();
+    let (produce, long) = ("kafka produce t --envelope", r#"{"key":{"base64":"AAABi8/laAA="},"value":null}"#);
+    cluster.run(&format!("{produce} --schema v1.avdl --register"), long).success();
+    cluster.sandbox.write("k.avsc", "\"string\"");
+    cluster
+        .run(&format!("{produce} --key-schema k.avsc --register"), r#"{"key":"k","value":{"id":1}}"#)
+        .success();
+    cluster.run(produce, r#"{"key":"k","value":null}"#).success();
+    assert!(cluster.consume("--with key").starts_with(long));
+    assert_eq!(cluster.consume("--with key --key-format text").matches(r#"\u0002k""#).count(), 2);
+}
+
+#[test]
+fn a_new_group_misses_nothing_after_its_first_run() {
+    let cluster = Cluster::new();
+    cluster.send_raw(b"0");
+    let mut settings = Settings::new(&cluster.brokers.bootstrap_servers());
+    settings.set("session.timeout.ms", "4000");
+    settings.set("heartbeat.interval.ms", "100");
+    let read = || {
+        let reading = Reading { group: Some("g".into()), stops_at_end: true, ..Reading::default() };
+        let (consumer, mut offsets) = (Consumer::new(&settings, "t", reading).unwrap(), Vec::new());
+        for _ in 0..1000 {
+            match consumer.poll(Duration::from_millis(50)).unwrap() {
+                Event::Message(message) => offsets.push(message.offset()),
+                Event::End => return offsets,
+                _ => {}
+            }
+        }
+        panic!("the end never came")
+    };
+    assert!(read().is_empty());
+    cluster.send_raw(b"1");
+    assert_eq!(read(), [1]);
 }

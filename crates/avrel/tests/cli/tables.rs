@@ -145,3 +145,19 @@ fn a_folder_of_parquet_is_one_table_and_a_mapping_in_it_is_passed_over() {
     sandbox.ok("convert parts/a.jsonl parts/b.parquet");
     assert_eq!(sandbox.ok("flatten parts -o t"), "a  2 rows\n");
 }
+
+#[test]
+fn compressed_files_in_a_folder_are_read_too() {
+    let (sandbox, mut gzip) = (Sandbox::new(), flate2::write::GzEncoder::new(Vec::new(), Default::default()));
+    std::io::Write::write_all(&mut gzip, b"{\"a\": 1}\n").unwrap();
+    let gzip = gzip.finish().unwrap();
+    sandbox
+        .write("in/a.jsonl", "{\"a\": 2}")
+        .write("in/b.JSONL.GZ", &gzip)
+        .write("cut.jsonl.gz", &gzip[..gzip.len() - 4]);
+    assert_eq!(sandbox.ok("flatten in -o a.db"), "in  2 rows\n");
+    sandbox.ok("convert in/b.JSONL.GZ b.avro");
+    sandbox.run("infer cut.jsonl.gz").fails_with(1, "cut.jsonl.gz");
+    sandbox.run("convert b.avro c.jsonl.gz").fails_with(2, "--to");
+    sandbox.run("concat b.avro -o c.parquet").fails_with(2, "writes Avro");
+}

@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use avrel::Compiler;
 use avrel::breaking::{Levels, Repository, Version};
+use avrel::client::Strategy;
 use avrel::compiler::{Contents, Disk, Files};
 use avrel::evolution::{Comparison, Options, Origin, Pair};
 use avrel::schema::plan::Level;
-use avrel::{Compiler, Report};
 
 use crate::connect::{Access, NamingArgs};
 use crate::failure::{Failure, Outcome, note};
@@ -66,13 +67,18 @@ impl Against {
             && let (Some(old), Some(new)) = (self.only_schema(path)?, self.only_schema(new)?)
         {
             let mut pair = Pair::new(new.schema().root().label(), old.schema(), new.schema());
-            pair.level = self.level.unwrap_or_default();
+            pair.level = levels.level(&[], Disk.real_path(&self.project.paths()[0]).ok().as_deref());
             comparison.add(&old, &new, &[pair]);
             return Ok(());
         }
+        if !path.exists() {
+            let message = format!("there is no {0}; for a commit, write git:{0}", self.against);
+            return Err(Failure::Message(message));
+        }
         let earlier = self.project.select_in(Arc::new(Disk), &[path.to_owned()])?;
-        let old = || version(&self.against, Some(earlier.compiler.clone()), &earlier).map_err(Failure::from);
-        let (old, new) = beside_present(selection, selection.compiler.clone().exclude(path), levels, old)?;
+        let old = || self.version(&self.against, earlier.compiler.clone(), &earlier);
+        let (old, new) =
+            self.beside_present(selection, selection.compiler.clone().exclude(path), levels, old)?;
         comparison.add(&old.origin, &new.origin, &new.pairs(&old, levels));
         Ok(())
     }
@@ -105,8 +111,20 @@ impl Against {
             .collect();
         let at = |reference: &str| -> Outcome<Version> {
             let files: Arc<dyn Files> = Arc::new(repository.commit(reference, &libraries)?);
-            let earlier = self.project.select_in(files, self.project.paths())?;
-            let mut version = version(reference, earlier.compiler.clone().released(), &earlier)?;
+            let mut paths = self.project.paths().to_vec();
+            for path in paths.iter_mut().filter(|path| files.kind_at(path).is_none()) {
+                *path = repository.former_path(reference, path)?.unwrap_or(path.clone());
+            }
+            if paths.is_empty() && files.kind_at(".".as_ref()).is_none() {
+                let folder = selection.config.as_ref().map_or(Path::new(""), |it| &it.folder);
+                paths.extend(repository.former_path(reference, folder)?);
+            }
+            let earlier = self.project.select_in(files, &paths)?;
+            let Some(compiler) = earlier.compiler.clone().released() else {
+                note(&format!("warning: {reference} has no schemas there, so all of them are new"));
+                return Ok(Version::empty(reference)?);
+            };
+            let mut version = self.version(reference, compiler, &earlier)?;
             version.origin = version.origin.with_label_on_files();
             Ok(version)
         };
@@ -115,7 +133,7 @@ impl Against {
                 note_if_report(it, || format!("The schemas of {reference} do not compile:"))
             })
         };
-        let (old, new) = beside_present(selection, selection.compiler.clone(), levels, base)?;
+        let (old, new) = self.beside_present(selection, selection.compiler.clone(), levels, base)?;
         comparison.add(&old.origin, &new.origin, &new.pairs(&old, levels));
         for commit in if levels.has_transitive() { repository.history(reference)? } else { Vec::new() } {
             match at(&commit) {
@@ -131,40 +149,45 @@ impl Against {
         std::mem::forget((old, new));
         Ok(())
     }
+
+    fn version(&self, label: &str, compiler: Compiler, selection: &Selection) -> Outcome<Version> {
+        let (project, mut naming) = (compiler.compile()?, self.naming.as_given(selection.config.as_ref())?);
+        let has_topics = !naming.topics.is_empty();
+        naming.strategy = naming.strategy.or(has_topics.then_some(Strategy::Topic));
+        // A misspelt type must not take its subject's level away.
+        let is_strict =
+            label == NOW && has_topics && (selection.is_whole_project || selection.config.is_none());
+        Ok(if is_strict { Version::published } else { Version::of }(label, &project, &naming)?)
+    }
+
+    /// Compiles both versions at once.
+    fn beside_present(
+        &self,
+        selection: &Selection,
+        compiler: Compiler,
+        levels: &Levels,
+        old: impl FnOnce() -> Outcome<Version> + Send,
+    ) -> Outcome<(Version, Version)> {
+        let (old, new) = std::thread::scope(|scope| {
+            let old = std::thread::Builder::new()
+                .stack_size(avrel::schema::Limits::DEFAULT.stack_bytes())
+                .spawn_scoped(scope, old)?;
+            let new = self.version(NOW, compiler, selection);
+            Ok::<_, Failure>((old.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), new?))
+        })?;
+        for subject in
+            levels.subjects().filter(|subject| selection.is_whole_project && !new.has_subject(subject))
+        {
+            note(&format!(
+                "warning: [breaking.subjects] names `{subject}`, which is not a subject of the project"
+            ));
+        }
+        Ok((old?, new))
+    }
 }
 
 fn note_if_report(failure: &Failure, line: impl Fn() -> String) {
     if let Failure::Report(_) = failure {
         note(&line());
     }
-}
-
-fn version(label: &str, compiler: Option<Compiler>, selection: &Selection) -> Result<Version, Report> {
-    compiler.map_or_else(
-        || Version::empty(label),
-        |it| Version::of(label, &it.compile()?, selection.config.as_ref()),
-    )
-}
-
-/// Compiles both versions at once.
-fn beside_present(
-    selection: &Selection,
-    compiler: Compiler,
-    levels: &Levels,
-    old: impl FnOnce() -> Outcome<Version> + Send,
-) -> Outcome<(Version, Version)> {
-    let (old, new) = std::thread::scope(|scope| {
-        let old = std::thread::Builder::new()
-            .stack_size(avrel::schema::Limits::DEFAULT.stack_bytes())
-            .spawn_scoped(scope, old)?;
-        let new = version(NOW, Some(compiler), selection);
-        Ok::<_, Failure>((old.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), new?))
-    })?;
-    for subject in levels.subjects().filter(|subject| selection.is_whole_project && !new.has_subject(subject))
-    {
-        note(&format!(
-            "warning: [breaking.subjects] names `{subject}`, which is not a subject of the project"
-        ));
-    }
-    Ok((old?, new))
 }

@@ -44,7 +44,13 @@ impl Access {
 #[derive(clap::Args)]
 pub struct Target {
     /// The registry; several URLs of one registry take commas
-    #[arg(long, value_name = "URL", env = "AVREL_REGISTRY_URL", hide_env_values = true)]
+    #[arg(
+        long,
+        visible_alias = "registry",
+        value_name = "URL",
+        env = "AVREL_REGISTRY_URL",
+        hide_env_values = true
+    )]
     url: Option<String>,
     #[command(flatten)]
     access: Access,
@@ -70,11 +76,17 @@ pub struct NamingArgs {
 
 impl NamingArgs {
     pub fn naming(&self, config: Option<&Config>) -> Outcome<Naming> {
-        let mut naming = config.map(Naming::of).transpose()?.unwrap_or_default();
-        naming.strategy = self.strategy.or(naming.strategy);
+        let naming = self.as_given(config)?;
         if naming.strategy.is_none() && naming.subjects.is_empty() {
             return Err(Failure::Usage("say how subjects are named: --strategy topic, record or topic-record, or `strategy` under [registry] in avrel.toml".into()));
         }
+        Ok(naming)
+    }
+
+    /// It may have no strategy.
+    pub fn as_given(&self, config: Option<&Config>) -> Outcome<Naming> {
+        let mut naming = config.map(Naming::of).transpose()?.unwrap_or_default();
+        naming.strategy = self.strategy.or(naming.strategy);
         if !self.topic.is_empty() {
             naming.topics.clear();
         }

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use avrel::Reader;
 use avrel::codec::AtomicFile;
 use clap::ValueEnum;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::data::LimitArgs;
@@ -22,7 +23,7 @@ pub enum FileFormat {
     Avro,
     /// One JSON value a line
     Jsonl,
-    /// One JSON array
+    /// Written as one JSON array; read as that, or as values one after another
     Json,
     /// A Parquet file
     Parquet,
@@ -33,7 +34,17 @@ pub enum FileFormat {
 }
 
 impl FileFormat {
+    /// Parses a flag that takes only some formats.
+    pub fn among(names: &'static [&'static str]) -> impl TypedValueParser<Value = FileFormat> {
+        PossibleValuesParser::new(names).try_map(|name| FileFormat::from_str(&name, true))
+    }
+
+    /// That of an input, which may be compressed.
     pub fn of(path: &Path) -> Option<FileFormat> {
+        FileFormat::of_output(&if is_gzip(path) { path.with_extension("") } else { path.into() })
+    }
+
+    pub fn of_output(path: &Path) -> Option<FileFormat> {
         match path.extension()?.to_str()? {
             extension if extension.eq_ignore_ascii_case("ndjson") => Some(FileFormat::Jsonl),
             extension => FileFormat::from_str(extension, true).ok(),
@@ -47,7 +58,7 @@ impl FileFormat {
         default: FileFormat,
         flag: &str,
     ) -> Outcome<FileFormat> {
-        given.or(FileFormat::of(path)).or((path == "-").then_some(default)).ok_or_else(|| {
+        given.or(FileFormat::of_output(path)).or((path == "-").then_some(default)).ok_or_else(|| {
             Failure::Usage(format!(
                 "cannot tell the format of {} from its extension; name it with {flag}",
                 path.display()
@@ -65,7 +76,12 @@ pub fn open(path: &Path) -> Outcome<Input> {
     if path == "-" {
         return Ok(Box::new(io::stdin()));
     }
-    Ok(Box::new(File::open(path).map_err(|error| Failure::file("read", path, error))?))
+    let file = File::open(path).map_err(|error| Failure::file("read", path, error))?;
+    Ok(if is_gzip(path) { Box::new(flate2::read::MultiGzDecoder::new(file)) } else { Box::new(file) })
+}
+
+pub fn is_gzip(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it.eq_ignore_ascii_case("gz"))
 }
 
 /// Opens an input that may take long. Progress shows on a terminal, unless the results are going there too.
@@ -74,7 +90,7 @@ pub fn open_with_progress(path: &Path, prints_records: bool) -> Outcome<Input> {
     if !io::stderr().is_terminal() || (prints_records && io::stdout().is_terminal()) {
         return Ok(input);
     }
-    let len = fs::metadata(path).ok().filter(fs::Metadata::is_file).map(|metadata| metadata.len());
+    let len = fs::metadata(path).ok().filter(|it| it.is_file() && !is_gzip(path)).map(|it| it.len());
     Ok(Box::new(Progress { input, name: name(path), len, read: 0, started: Instant::now(), bar: None }))
 }
 

@@ -29,8 +29,10 @@ impl Source {
     /// With neither `format` nor a known extension, it is Avro if it starts as that does, and otherwise JSON.
     pub fn new(path: &Path, format: Option<FileFormat>, is_read_twice: bool) -> Outcome<Source> {
         let format = format.or(FileFormat::of(path));
-        let needs_file = is_read_twice || matches!(format, Some(FileFormat::Parquet | FileFormat::Arrow));
-        let mut copy = (needs_file && !path.is_file()).then(NamedTempFile::new).transpose()?;
+        let is_columnar = matches!(format, Some(FileFormat::Parquet | FileFormat::Arrow));
+        let needs_copy =
+            if path.is_file() { is_columnar && files::is_gzip(path) } else { is_columnar || is_read_twice };
+        let mut copy = needs_copy.then(NamedTempFile::new).transpose()?;
         if let Some(copy) = &mut copy {
             io::copy(&mut files::open(path)?, copy).map_err(|error| Failure::file("read", path, error))?;
         }

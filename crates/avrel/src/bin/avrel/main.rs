@@ -125,3 +125,20 @@ fn run(command: Command) -> Outcome {
         Command::Completions(args) => completions::run(args),
     }
 }
+
+#[test]
+fn every_command_has_an_example_and_every_flag_a_description() {
+    let mut pending = vec![<Cli as clap::CommandFactory>::command()];
+    while let Some(command) = pending.pop() {
+        let has_example = command.get_after_help().is_some_and(|it| it.to_string().contains("Example"));
+        assert!(has_example || command.has_subcommands(), "{command}");
+        for flag in command.get_arguments().filter(|it| !it.is_hide_set()) {
+            assert!(
+                flag.get_help().is_some_and(|it| !it.to_string().starts_with('[')),
+                "{command} {}",
+                flag.get_id()
+            );
+        }
+        pending.extend(command.get_subcommands().cloned());
+    }
+}

@@ -64,7 +64,9 @@ pub struct TargetArgs {
 
 fn names_a_file(path: &str) -> bool {
     !Path::new(path).exists()
-        && [".duckdb", ".jsonl", ".json", ".avro"].iter().any(|it| path.to_lowercase().ends_with(it))
+        && [".duckdb", ".jsonl", ".json", ".avro", ".csv", ".parquet"]
+            .iter()
+            .any(|it| path.to_lowercase().ends_with(it))
 }
 
 impl TargetArgs {

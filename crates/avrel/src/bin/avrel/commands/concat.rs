@@ -5,7 +5,7 @@ use avrel::codec::convert::{Conversion, Format};
 use super::convert::{check_fits, finish};
 use crate::data::{ContainerArgs, LimitArgs, ReaderArgs, Threads};
 use crate::failure::{Failure, Outcome};
-use crate::files::{self, Files, Output};
+use crate::files::{self, FileFormat, Files, Output};
 
 /// Join container files of one schema into one
 #[derive(clap::Args)]
@@ -29,6 +29,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
+    if FileFormat::of_output(&args.output).is_some_and(|it| it != FileFormat::Avro) {
+        return Err(Failure::Usage(
+            "`concat` writes Avro; for another format, pipe `-o -` into `convert`".into(),
+        ));
+    }
     let (paths, reader) = (args.files.list_for(Some(&args.output))?, args.reader.get()?);
     let open = |path| files::open_container(path, &args.limits, false);
     let first_path = paths

@@ -13,12 +13,15 @@ use crate::topics::TopicInput;
 /// Make or update a mapping file for `flatten` from sample messages
 #[derive(clap::Args)]
 #[command(
-    after_help = "The Avro Extractor's spelling, with one dash, works too. A mapping that exists is widened, and keeps its annotations.\n\nExample:\n  avrel extract -input sample.json -messageType entity -trimAfterDash true"
+    after_help = "The Avro Extractor's spelling, with one dash, works too. A mapping that exists is widened, and keeps its annotations.\n\nExamples:\n  avrel extract --input orders.jsonl -o orders.json\n  avrel extract -input sample.json -messageType entity -trimAfterDash true"
 )]
 pub struct Args {
     /// JSON files with any number of messages, folders of them, or - for standard input
     #[arg(long, value_name = "FILE", required_unless_present = "topic", num_args = 1..)]
     input: Vec<PathBuf>,
+    /// The input's format, for a topic of JSON when there is a registry
+    #[arg(long, value_name = "FORMAT", value_parser = ["json"])]
+    from: Option<String>,
     /// The mapping file [default: the first input's path with .avro added]
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -62,7 +65,7 @@ pub fn run(args: Args) -> Outcome {
     for path in files::expand(&args.input, &[FileFormat::Json, FileFormat::Jsonl])? {
         Source::new(&path, None, false)?.add_to(&mut inference)?;
     }
-    let written = args.topic.survey(&mut inference, args.message_type.is_some())?;
+    let written = args.topic.survey(&mut inference, args.message_type.is_some() || args.from.is_some())?;
     let mapping = match earlier {
         Some(earlier) if !written.is_empty() => {
             earlier.with_schemas(&avrel::tables::fullest(earlier.schemas().into_iter().chain(written)))

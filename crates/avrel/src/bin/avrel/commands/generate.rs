@@ -15,14 +15,19 @@ use crate::tables::{DialectArg, ModeArg, read_mapping, show_warnings};
 #[command(after_help = "Example:\n  avrel gen java schemas -o src/main/java")]
 pub enum Command {
     /// Structs and enums for the avrel crate
+    #[command(after_help = "Example:\n  avrel gen rust -o src/schemas")]
     Rust(Args),
     /// Classes for Avro's runtime, as avro-tools generates them
+    #[command(after_help = "Example:\n  avrel gen java schemas -o src/main/java --big-decimal")]
     Java(JavaArgs),
     /// Dataclasses for fastavro and confluent-kafka
+    #[command(after_help = "Example:\n  avrel gen python -o events")]
     Python(Args),
     /// Types for avsc
+    #[command(after_help = "Example:\n  avrel gen typescript -o src/events")]
     Typescript(Args),
     /// The tables that `avrel flatten` fills
+    #[command(after_help = "Example:\n  avrel gen sql --dialect sqlite")]
     Sql(SqlArgs),
 }
 
@@ -33,6 +38,7 @@ pub struct SqlArgs {
     /// A mapping file to use in place of a project's messages
     #[arg(long, value_name = "FILE", conflicts_with = "paths")]
     mapping: Option<PathBuf>,
+    /// The database that they are for
     #[arg(long, value_enum, default_value_t)]
     dialect: DialectArg,
     /// The mode that they will be loaded in, which decides their keys

@@ -17,7 +17,7 @@ pub struct Args {
     #[arg(value_name = "FILE", required_unless_present = "topic")]
     paths: Vec<PathBuf>,
     /// The input's format [default: by extension, or json]
-    #[arg(long, value_enum, value_name = "FORMAT")]
+    #[arg(long, value_name = "FORMAT", value_parser = FileFormat::among(&["jsonl", "json"]))]
     from: Option<FileFormat>,
     /// Change this schema just enough to hold the input too, so that it still reads its old data
     #[arg(long, value_name = "FILE")]

@@ -30,7 +30,7 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     /// The output's format [default: by extension; for -, jsonl]
-    #[arg(long, value_enum, value_name = "FORMAT")]
+    #[arg(long, value_name = "FORMAT", value_parser = FileFormat::among(&["avro", "jsonl", "json"]))]
     to: Option<FileFormat>,
     #[command(flatten)]
     container: ContainerArgs,

@@ -48,7 +48,7 @@ pub struct Args {
     keep_envelope: Vec<String>,
     #[command(flatten)]
     target: TargetArgs,
-    /// [default: merge if every root has a key, otherwise append]
+    /// What to do with a key that comes again [default: merge if every root has a key, otherwise append]
     #[arg(long, value_enum)]
     mode: Option<ModeArg>,
     /// Write bad messages here with their reasons and go on, rather than fail
@@ -176,7 +176,7 @@ impl Args {
             .map(|type_key| Envelope { type_key, trims_after_dash: self.trim_after_dash })
     }
 
-    /// Of each type in Avro input, the schema with the most fields is used. JSON widens what was inferred for the target before.
+    /// The versions of each type in Avro input are merged. JSON widens what was inferred for the target before.
     fn found_mapping(
         &self,
         sources: &[Source],

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use avrel::Schema;
 use avrel::kafka::{Reading, Start};
-use avrel::loading::Batch;
+use avrel::loading::{Added, Batch};
 use avrel::tables::{Dialect, Load, Mapping, Summary, fullest};
 
 use super::{Args, SCHEMA_NOTE, show_summary};
@@ -56,12 +56,21 @@ pub fn run(args: &Args, topic: &str, given: Option<Mapping>) -> Outcome {
     )?;
     loader.batch_size = *batch as usize;
     let (mut total, mut tombstones, mut waiting, mut warnings) = (Summary::default(), 0, None, Vec::new());
+    let mut tally = |added: Added, total: &mut Summary| {
+        (total.messages, total.rejected) = (total.messages + added.unopened, total.rejected + added.unopened);
+        tombstones += added.tombstones;
+        rejects.keep(topic, &added.rejected)
+    };
     while let Some(first) =
         waiting.take().map_or_else(|| loader.next_batch(&stop, || target.notes()), |it| Ok(Some(it)))?
     {
         let known = if given.is_some() { Notes::new() } else { target.notes()? };
         let (mapping, notes) =
             given.clone().map_or_else(|| mapping_for(args, &first, &known), |it| Ok((it, Notes::new())))?;
+        if mapping.schemas().is_empty() {
+            tally(first.without_rows(), &mut total)?;
+            continue;
+        }
         let layout = args.layout(&mapping, &mut warnings)?;
         let (options, mut batch) = (args.options(&layout)?, Some(first));
         let mut load = Load::begin(&mut target, &layout, &options)?;
@@ -70,18 +79,14 @@ pub fn run(args: &Args, topic: &str, given: Option<Mapping>) -> Outcome {
             waiting = batch;
             continue;
         }
-        notes.into_iter().for_each(|(key, schema)| load.note(key, schema));
+        notes.clone().into_iter().for_each(|(key, schema)| load.note(key, schema));
         while let Some(messages) = batch.take() {
-            let added = loader.add(messages, &mut load)?;
-            rejects.keep(topic, &added.rejected)?;
-            (total.messages, total.rejected) =
-                (total.messages + added.unopened, total.rejected + added.unopened);
-            tombstones += added.tombstones;
+            tally(loader.add(messages, &mut load)?, &mut total)?;
             // A folder takes all that fits its tables in one load.
             waiting = if is_folder { loader.next_batch(&stop, || Ok(load.notes().clone()))? } else { None };
             let fits = |next: &Batch| {
                 mapping_for(args, next, load.notes())
-                    .is_ok_and(|(_, notes)| notes.iter().all(|(key, it)| load.notes().get(key) == Some(it)))
+                    .is_ok_and(|(_, needed)| needed.iter().all(|(key, it)| notes.get(key) == Some(it)))
             };
             batch = waiting.take_if(|next| given.is_some() || fits(next));
         }
@@ -90,10 +95,7 @@ pub fn run(args: &Args, topic: &str, given: Option<Mapping>) -> Outcome {
         loader.publish_progress(&progress);
     }
     if tombstones > 0 {
-        note(&format!(
-            "Passed over {}, which give no rows and delete none",
-            counted(tombstones, "tombstone")
-        ));
+        note(&format!("Passed over {}; no row was deleted", counted(tombstones, "tombstone")));
     }
     show_summary(&total)
 }
@@ -116,7 +118,11 @@ fn mapping_for(args: &Args, batch: &Batch, notes: &Notes) -> Outcome<(Mapping, N
     inference.skips_invalid = true;
     inference.add(batch.json())?;
     if inference.type_names().is_empty() {
-        return Ok((Mapping::of(&[], ""), Notes::new()));
+        // Any tables will do to store the offsets.
+        let known = notes.iter().filter_map(|(key, text)| Some((key.strip_prefix(SCHEMA_NOTE)?, text)));
+        let known = known.filter(|(name, _)| args.message_type.is_some() || *name == args.root_name());
+        let roots = known.map(|(name, text)| Ok((name.to_owned(), Schema::parse(text)?)));
+        return Ok((Mapping::of_named(roots.collect::<Outcome<_>>()?), Notes::new()));
     }
     args.inferred_mapping(inference, notes)
 }

@@ -37,7 +37,7 @@ pub struct Args {
     #[arg(long, value_name = "TIME", group = "start", value_parser = time)]
     from_time: Option<i64>,
     /// Stop after this many messages
-    #[arg(long, value_name = "N")]
+    #[arg(long, short = 'n', alias = "limit", value_name = "N")]
     count: Option<u64>,
     /// Stop at the present end of the topic; with no other start, from its beginning
     #[arg(long)]

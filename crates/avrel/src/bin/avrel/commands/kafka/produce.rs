@@ -149,7 +149,16 @@ impl Subjects<'_> {
         let serializer = match (&self.args.key_field, given) {
             (Some(path), _) => return Ok(Keys::of_field(value, path)?),
             (None, Some(schema)) => self.serializer(Part::Key, Some(schema))?,
-            (None, None) if marked.is_empty() => return Ok(Keys::default()),
+            (None, None) if marked.is_empty() => {
+                // As text, a key would go to another partition than the same key as Avro.
+                let is_known = self.args.envelope
+                    && self.strategy == Strategy::Topic
+                    && !self.client.versions(&self.subject(Part::Key, ""), false)?.is_empty();
+                if !is_known {
+                    return Ok(Keys::default());
+                }
+                self.serializer(Part::Key, None)?
+            }
             (None, None) => {
                 // The id is hashed with the key, so one that others use already comes before a new one.
                 let name = Name::new("Key", Name::new(value.root().label(), "").namespace());

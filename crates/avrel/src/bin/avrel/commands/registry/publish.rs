@@ -20,7 +20,7 @@ pub struct Args {
     #[arg(long)]
     references: bool,
     /// A level that every schema must pass, besides its subject's own [default: as in avrel.toml]
-    #[arg(long, value_name = "LEVEL")]
+    #[arg(long, visible_alias = "level", value_name = "LEVEL")]
     compatibility: Option<Level>,
     /// How to show the plan
     #[arg(long, value_enum, default_value_t)]
