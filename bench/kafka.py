@@ -24,7 +24,8 @@ client, context = SchemaRegistryClient({"url": url}), SerializationContext(topic
 if job == "produce":
     import fastavro
     records = fastavro.reader(open(source, "rb"))
-    write, producer = AvroSerializer(client, records.metadata["avro.schema"]), Producer({"bootstrap.servers": brokers})
+    write = AvroSerializer(client, records.metadata["avro.schema"])
+    producer = Producer({"bootstrap.servers": brokers})
     for record in records:
         producer.produce(topic, write(record, context))
     producer.flush()

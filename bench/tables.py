@@ -17,7 +17,8 @@ ARROW = TARGET / "peers/release/arrow-peer"
 ONE_THREAD = ["--threads", "1"]
 CHILD_TABLES = """
 create temp table o as from read_json('{source}');
-create temp view lines as select order_id, generate_subscripts(items, 1) as line, unnest(items) as item from o;
+create temp view lines as select order_id, generate_subscripts(items, 1) as line, unnest(items) as item
+    from o;
 copy (select * exclude (items, tags, customer, attributes), unnest(customer, recursive := true),
       unnest(attributes) from o) to '{out}/orders.parquet';
 copy (select order_id, line, item.sku, item.title, item.quantity, item.unit_price from lines)
@@ -96,7 +97,12 @@ def parquet(data: Path, folder: Path) -> None:
     for name in datasets.USUAL:
         files = [data / f"{name}.avro", folder / "out.parquet"]
         ours = [AVREL, "convert", *files, "--threads"]
-        commands = [[*ours, 1], [*ours, 2], [ARROW, *files, "dictionary"], [ARROW, *files]]
+        commands: list[list[object]] = [
+            [*ours, 1],
+            [*ours, 2],
+            [ARROW, *files, "dictionary"],
+            [ARROW, *files],
+        ]
         one, two, *peers = (it.seconds for it in side_by_side(commands, 5))
         ratios = (f"{ratio:.2f}x" for ratio in (peers[0] / one, peers[1] / one, one / two))
         row(name, f"{files[0].stat().st_size / one / 1e6:.0f}", *ratios)
@@ -121,7 +127,7 @@ def postgres(data: Path, folder: Path) -> None:
 
 
 def main() -> None:
-    build = ["cargo", "build", "--release", "--quiet", "-p", "arrow-peer", "--target-dir", TARGET / "peers"]
+    build = ["cargo", "build", "--release", "--quiet", "-p", "arrow-peer", f"--target-dir={TARGET}/peers"]
     subprocess.run(build, check=True, cwd="bench/peers")
     # Memory is first, since a child's peak counts from this process's.
     for job in (memory, inference, children, parquet, postgres):

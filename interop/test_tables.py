@@ -147,8 +147,9 @@ def test_a_killed_load_leaves_the_target_as_it_was(target: Target, tmp_path: Pat
 
 TYPED = """record T { decimal(9, 2) price; timestamp_ms at; uuid id; date day; time_ms time;
     local_timestamp_ms local; bytes raw; float ratio; }"""
-TYPED_LINE = b"""{"price": -12.50, "at": "2024-05-01T10:00:00.5Z", "id": "00112233-4455-4677-8899-aabbccddeeff",
-    "day": "0001-01-01", "time": "23:59:00", "local": "2024-05-01T10:00:00", "raw": "AFw=", "ratio": "-Infinity"}"""
+TYPED_LINE = b"""{"price": -12.50, "at": "2024-05-01T10:00:00.5Z",
+    "id": "00112233-4455-4677-8899-aabbccddeeff", "day": "0001-01-01", "time": "23:59:00",
+    "local": "2024-05-01T10:00:00", "raw": "AFw=", "ratio": "-Infinity"}"""
 TYPED_ROW = (
     1,
     Decimal("-12.50"),

@@ -1,3 +1,8 @@
 import js from "@eslint/js";
 
-export default [js.configs.recommended];
+const inBrowsers = ["document", "location", "navigator", "URLSearchParams", "window"];
+
+export default [
+  js.configs.recommended,
+  { files: ["pages.js"], languageOptions: { globals: Object.fromEntries(inBrowsers.map((it) => [it, "readonly"])) } },
+];

@@ -60,13 +60,15 @@ impl<'r> Input<'r> {
                 })
             }
             Input::Avro(mut reader) => Box::new(move || {
-                let (mut blocks, mut size) = (Vec::new(), 0);
+                let (mut blocks, mut size, mut records) = (Vec::new(), 0, 0_u64);
                 // Avro is denser than JSON, and a block may be compressed many times over.
-                while size < bytes / 2
+                // Many columns are a reason for few records, not for few bytes.
+                while size < CHUNK_BYTES / 2
+                    && (size < bytes / 2 || records < bytes as u64 / 16)
                     && blocks.len() < 16
                     && let Some(block) = reader.next_stored()?
                 {
-                    size += block.size();
+                    (size, records) = (size + block.size(), records.saturating_add(block.count()));
                     blocks.push(block);
                 }
                 Ok((!blocks.is_empty()).then_some(Chunk::Avro(blocks)))

@@ -32,6 +32,11 @@ impl StoredBlock {
         }
     }
 
+    /// How many records it claims to hold.
+    pub fn count(&self) -> u64 {
+        self.raw.count
+    }
+
     /// Its size as it is stored.
     pub fn size(&self) -> usize {
         self.raw.data.len()

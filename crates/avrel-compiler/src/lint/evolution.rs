@@ -22,8 +22,8 @@ pub(super) fn null_position(field: &Json) -> Option<usize> {
         .position(|it| it.as_str().or(keyword(it)) == Some("null") || it.value == Value::Null)
 }
 
-fn deprecation(json: &Json) -> Option<&Json> {
-    json.get("deprecated").filter(|it| !matches!(it.value, Value::Null | Value::Boolean(false)))
+fn deprecation(json: &Json) -> Option<&str> {
+    json.as_object()?.deprecation()
 }
 
 pub(super) fn deprecated_use(input: &Input) -> Vec<Diagnostic> {
@@ -41,7 +41,7 @@ pub(super) fn deprecated_use(input: &Input) -> Vec<Diagnostic> {
             {
                 let user = node.name().map_or(node.owner, |(name, _)| name);
                 let used = finding(format!("`{user}` uses `{name}`, which is deprecated")).at(span);
-                found.push(reason.as_str().into_iter().fold(used, |it, reason| it.help(abridge(reason))));
+                found.push(if reason.is_empty() { used } else { used.help(abridge(reason)) });
             }
         }
     }

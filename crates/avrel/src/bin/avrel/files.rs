@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use avrel::Reader;
 use avrel::codec::AtomicFile;
+use avrel::compiler::Rewrite;
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -276,6 +277,18 @@ pub fn replace(path: &Path, text: &str) -> Outcome {
         file.commit()
     };
     write().map_err(|error| Failure::file("write", path, error))
+}
+
+/// Each write waits for the disk, so several are made at once.
+pub fn replace_all(rewrites: &[Rewrite]) -> Outcome {
+    let write = |part: &[Rewrite]| part.iter().try_for_each(|it| replace(&it.path, &it.text));
+    std::thread::scope(|scope| {
+        let parts = rewrites.chunks(rewrites.len().div_ceil(16).max(1));
+        let threads: Vec<_> = parts.map(|part| scope.spawn(move || write(part))).collect();
+        threads
+            .into_iter()
+            .try_for_each(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
 }
 
 /// Refuses an output that would replace one of the other files of the same run.

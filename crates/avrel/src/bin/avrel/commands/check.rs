@@ -3,7 +3,7 @@ use avrel::schema::{Code, Severity};
 use avrel::{Compiler, Project, Report};
 
 use crate::failure::{Failure, Outcome, note, print};
-use crate::files::replace;
+use crate::files::{replace, replace_all};
 use crate::findings::{Format, counted};
 use crate::sources::ProjectArgs;
 
@@ -54,9 +54,8 @@ pub fn run(args: Args) -> Outcome {
         if fixes.is_empty() {
             break;
         }
-        fixes.iter().try_for_each(|it| {
-            replace(&it.path, &it.text).map(|()| note(&format!("Fixed {}", it.path.display())))
-        })?;
+        replace_all(&fixes)?;
+        fixes.iter().for_each(|it| note(&format!("Fixed {}", it.path.display())));
         (project, report) = check(&selection.compiler, &config);
     }
     let Some(project) = project else { return args.format.show(&report) };

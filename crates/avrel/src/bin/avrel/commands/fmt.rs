@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use avrel::compiler::format_text;
 
 use crate::failure::{Failure, Outcome, note, print};
-use crate::files::replace;
+use crate::files::replace_all;
 use crate::findings::{counted, show_text};
 use crate::sources::ProjectArgs;
 
@@ -35,7 +35,7 @@ pub fn run(args: Args) -> Outcome {
         note(&format!("{} to format", counted(rewrites.len(), "file")));
         return if mistakes.has_errors() || !rewrites.is_empty() { Err(Failure::Findings) } else { listed };
     }
-    rewrites.iter().try_for_each(|it| replace(&it.path, &it.text))?;
+    replace_all(&rewrites)?;
     note(&format!("Formatted {}", counted(rewrites.len(), "file")));
     if mistakes.has_errors() { Err(Failure::Findings) } else { Ok(()) }
 }
