@@ -1,9 +1,9 @@
 //! One schema that reads the data of several versions of a type.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use avrel_schema::json::{Json, Object};
-use avrel_schema::{Field, Kind, Schema};
+use avrel_schema::{Field, Kind, Logical, Name, Schema};
 use foldhash::{HashMap, HashSet};
 
 use crate::Mapping;
@@ -27,22 +27,34 @@ fn named_types(schema: &Schema) -> impl Iterator<Item = Schema> {
 /// The largest version leads. It is kept as it is, docs and all, if the others add nothing.
 fn merge(mut versions: Vec<Schema>) -> Option<Schema> {
     versions.sort_by_cached_key(|it| named_types(it).map(|ty| ty.root().children().count()).sum::<usize>());
-    let (lead, mut merger) = (versions.last()?.clone(), Merger::default());
-    if versions.len() == 1 {
-        return Some(lead);
+    let lead = versions.last()?.clone();
+    let [all, own] =
+        [&versions[..], std::slice::from_ref(&lead)].map(|it| Merger::of(it).print(&lead).to_string());
+    Some(if all == own { lead } else { Schema::parse_lenient(&all).unwrap_or(lead) })
+}
+
+/// From a former name to the one that took its place.
+#[derive(Default)]
+struct Renames(HashMap<String, String>);
+
+impl Renames {
+    fn latest<'n>(&'n self, name: &'n str) -> &'n str {
+        let chain = std::iter::successors(Some(name), |it| self.0.get(*it).map(String::as_str));
+        // Aliases may form a loop.
+        chain.take(self.0.len() + 1).last().unwrap_or(name)
     }
-    for ty in versions.iter().rev().flat_map(named_types) {
-        merger.versions.entry(ty.root().label().to_owned()).or_default().push(ty);
-    }
-    let merged = Schema::parse_lenient(&merger.print(&lead).to_string()).ok();
-    Some(merged.filter(|it| it.canonical_form() != lead.canonical_form()).unwrap_or(lead))
 }
 
 #[derive(Default)]
 struct Merger {
-    /// By full name, with the leading one first.
+    /// By their latest full name, with the leading one first.
     versions: HashMap<String, Vec<Schema>>,
+    renames: Renames,
     defined: HashSet<String>,
+}
+
+fn other_names<'n>(own: &str, names: impl Iterator<Item = &'n str>) -> Json {
+    names.filter(|it| *it != own).collect::<BTreeSet<_>>().into_iter().map(Json::from).collect()
 }
 
 fn with_attributes<'k>(members: impl IntoIterator<Item = (&'k str, Json)>, attributes: &'k Object) -> Json {
@@ -50,16 +62,34 @@ fn with_attributes<'k>(members: impl IntoIterator<Item = (&'k str, Json)>, attri
 }
 
 impl Merger {
+    fn of(versions: &[Schema]) -> Merger {
+        let (types, mut merger) =
+            (Vec::from_iter(versions.iter().rev().flat_map(named_types)), Merger::default());
+        for named in types.iter().filter_map(|it| it.root().named()) {
+            merger.renames.0.extend(named.aliases.iter().map(|it| (it.to_string(), named.name.to_string())));
+        }
+        for ty in types {
+            let name = merger.renames.latest(ty.root().label()).to_owned();
+            merger.versions.entry(name).or_default().push(ty);
+        }
+        merger
+    }
+
     fn print(&mut self, schema: &Schema) -> Json {
         let (ty, mut members) = (schema.root(), vec![("type", Json::from(schema.kind().keyword()))]);
-        if let Some(named) = ty.named() {
-            if !self.defined.insert(ty.label().to_owned()) {
-                return ty.label().into();
+        let name = ty.named().map(|_| Name::new(self.renames.latest(ty.label()), ""));
+        let versions = name.as_ref().and_then(|it| self.versions.get(it.full()).cloned()).unwrap_or_default();
+        if let Some(name) = name {
+            if !self.defined.insert(name.to_string()) {
+                return name.full().into();
             }
-            members
-                .extend([("name", named.name.short().into()), ("namespace", named.name.namespace().into())]);
+            let aliases = other_names(name.full(), versions.iter().map(|it| it.root().label()));
+            members.extend([
+                ("name", name.short().into()),
+                ("namespace", name.namespace().into()),
+                ("aliases", aliases),
+            ]);
         }
-        let versions = ty.named().and_then(|_| self.versions.get(ty.label()).cloned()).unwrap_or_default();
         match &ty.kind {
             Kind::Union(branches) => return branches.iter().map(|&id| self.print(&schema.at(id))).collect(),
             &Kind::Array(items) => members.push(("items", self.print(&schema.at(items)))),
@@ -85,11 +115,15 @@ impl Merger {
 
     fn fields(&mut self, versions: &[Schema]) -> Json {
         let all = || versions.iter().flat_map(|it| it.root().fields().iter().map(move |field| (it, field)));
-        let renamed: HashMap<&str, &str> =
-            all().flat_map(|(_, it)| it.aliases.iter().map(|alias| (&**alias, &*it.name))).collect();
+        let former =
+            all().flat_map(|(_, it)| it.aliases.iter().map(|alias| (alias.clone(), it.name.clone())));
+        let renames = Renames(former.collect());
         let (mut names, mut by_name) = (Vec::new(), HashMap::<&str, Vec<(&Schema, &Field)>>::default());
         for (version, field) in all() {
-            let name = renamed.get(&*field.name).copied().unwrap_or(&field.name);
+            // A field that takes over another's old name is a new one.
+            let is_new = renames.0.contains_key(&field.name)
+                && version.root().fields().iter().any(|it| it.aliases.contains(&field.name));
+            let name = if is_new { &field.name } else { renames.latest(&field.name) };
             let same = by_name.entry(name).or_default();
             names.extend(same.is_empty().then_some(name));
             same.push((version, field));
@@ -106,23 +140,76 @@ impl Merger {
             ty = [null.clone()].into_iter().chain(branches.into_iter().filter(|it| *it != null)).collect();
             default = Some(avrel_schema::json::Value::Null.into());
         }
-        let named = same.iter().map(|it| it.1).find(|it| it.name == name)?;
-        let aliases = named.aliases.iter().map(|it| Json::from(it.as_str())).collect();
+        let named = same.iter().map(|it| it.1).find(|it| it.name == name).unwrap_or(widest);
+        let aliases = other_names(
+            name,
+            same.iter().map(|it| it.1.name.as_str()).chain(named.aliases.iter().map(String::as_str)),
+        );
         let members = [("name", name.into()), ("type", ty), ("aliases", aliases)];
         Some(with_attributes(members.into_iter().chain(default.map(|it| ("default", it))), &named.attributes))
     }
 }
 
-/// Orders types so that one comes after those that can be promoted to it.
-fn width(schema: &Schema) -> (usize, usize) {
+/// Orders types so that one comes after those whose values it holds. A plain type holds those of its logical ones.
+fn width(schema: &Schema) -> [u64; 3] {
+    let range = match schema.root().logical {
+        Some(Logical::Decimal { precision, .. }) => precision.into(),
+        Some(_) => 0,
+        None => u32::MAX.into(),
+    };
     let inner = || schema.root().children().map(|id| width(&schema.at(id)));
     match schema.kind() {
         Kind::Union(_) | Kind::Array(_) | Kind::Map(_) => {
-            inner().fold((1, 0), |sum, it| (sum.0 + it.0, sum.1 + it.1))
+            inner().fold([1, 0, 0], |sum, it| [0, 1, 2].map(|at| sum[at] + it[at]))
         }
-        Kind::Long => (1, 1),
-        Kind::Float => (1, 2),
-        Kind::Double => (1, 3),
-        _ => (1, 0),
+        Kind::Long => [1, 1, range],
+        Kind::Float => [1, 2, range],
+        Kind::Double => [1, 3, range],
+        _ => [1, 0, range],
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn record(name: &str, fields: &str) -> String {
+        format!(r#"{{"type": "record", "name": {name}, "fields": [{fields}]}}"#)
+    }
+
+    #[test]
+    fn the_result_reads_every_version_in_any_order() {
+        let field = |name: &str, ty: &str| format!(r#"{{"name": {name}, "type": {ty}}}"#);
+        let int = |name: &str| field(name, r#""int""#);
+        let decimal =
+            |digits| format!(r#"{{"type": "bytes", "logicalType": "decimal", "precision": {digits}}}"#);
+        let histories = [
+            vec![
+                int(r#""a""#),
+                int(r#""b", "aliases": ["a"]"#),
+                int(r#""c", "aliases": ["b"]"#),
+                int(r#""c""#),
+            ],
+            vec![field(r#""d""#, &decimal(4)), field(r#""d""#, &decimal(9))],
+            vec![
+                field(r#""n""#, &record(r#""N""#, &int(r#""a""#))),
+                field(r#""n""#, &record(r#""M", "aliases": ["N"]"#, &int(r#""b""#))),
+            ],
+        ];
+        for history in histories {
+            let mut versions: Vec<Schema> =
+                history.iter().map(|it| record(r#""R""#, it).parse().unwrap()).collect();
+            for _ in 0..2 {
+                versions.reverse();
+                let merged = &fullest(versions.clone())[0];
+                assert_eq!(merged.root().fields().len(), 1);
+                for version in &versions {
+                    assert!(
+                        avrel_schema::Plan::new(version, merged).problems().is_empty(),
+                        "{version} as {merged}"
+                    );
+                }
+            }
+        }
     }
 }

@@ -105,10 +105,11 @@ fn same_name(left: &str, right: &str) -> bool {
 pub fn changes<'a>(old: &'a [Table], new: &'a [Table]) -> Vec<Change<'a>> {
     let (mut found, mut kept) = (Vec::new(), vec![false; old.len()]);
     for table in new {
+        let has_source_of =
+            |it: &Table| it.source == table.source || table.former_sources.contains(&it.source);
         let by_source = || {
-            old.iter().position(|it| {
-                it.source == table.source && !new.iter().any(|other| same_name(&other.name, &it.name))
-            })
+            old.iter()
+                .position(|it| has_source_of(it) && !new.iter().any(|other| same_name(&other.name, &it.name)))
         };
         let Some(at) = old.iter().position(|it| same_name(&it.name, &table.name)).or_else(by_source) else {
             found.push(Change::AddTable(table));
@@ -118,8 +119,7 @@ pub fn changes<'a>(old: &'a [Table], new: &'a [Table]) -> Vec<Change<'a>> {
         kept[at] = true;
         found.extend((before.name != table.name).then_some(Change::RenameTable { old: before, new: table }));
         // A root or parent table is known by its name, and several paths may fill it.
-        let is_moved =
-            before.holder != table.holder || (table.holder.is_some() && before.source != table.source);
+        let is_moved = before.holder != table.holder || (table.holder.is_some() && !has_source_of(before));
         let is_rekeyed = !before.key().map(|(_, it)| &it.source).eq(table.key().map(|(_, it)| &it.source));
         if is_moved || is_rekeyed || before.is_unique != table.is_unique {
             found.push(Change::RedefineTable { old: before, new: table });

@@ -223,10 +223,15 @@ impl<'m> Builder<'m> {
                 || at.joined_name().replace(|it: char| !it.is_ascii_alphanumeric(), "_"),
                 |(name, _)| clean(name),
             );
+            let holders = [&holder.source].into_iter().chain(&holder.former_sources);
+            let sources =
+                holders.flat_map(|above| at.sources.iter().map(move |own| format!("{above}{own}{suffix}")));
+            let former_sources = sources.skip(1).take(16).collect();
             let new = Draft::new(origin, name, source, holder.is_written);
             self.drafts.push(Draft {
                 explicit_name: explicit.map(|(_, span)| span),
                 distance: at.name.len(),
+                former_sources,
                 ..new
             });
         }

@@ -66,6 +66,7 @@ pub(crate) struct Draft {
     /// How many fields lie between it and its holder.
     pub distance: usize,
     pub source: String,
+    pub former_sources: Vec<String>,
     pub is_written: bool,
     /// Its own columns, under the names that they want. An `_idx` or `_key` comes first.
     pub columns: Vec<DraftColumn>,
@@ -95,6 +96,7 @@ impl Draft {
             explicit_name: None,
             distance: 0,
             source,
+            former_sources: Vec::new(),
             is_written,
             columns,
             by_source,

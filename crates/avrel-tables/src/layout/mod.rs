@@ -58,6 +58,9 @@ pub struct Table {
     pub name: String,
     /// The path of the values that give its rows.
     pub source: String,
+    /// The sources that it had under its fields' aliases.
+    #[serde(skip)]
+    pub(crate) former_sources: Vec<String>,
     /// The name of the table whose key it inherits, as its first columns.
     pub holder: Option<String>,
     /// Its columns.

@@ -35,7 +35,15 @@ pub(super) fn name_all(layout: &mut Layout, options: &LayoutOptions) -> Result<(
         let is_unique =
             layout.mode == Mode::Merge || draft.key.first().is_some_and(|(_, column)| column.is_none());
         let (source, holder) = (draft.source.clone(), holder.map(|holder| holder.name.clone()));
-        tables.push(Table { name: name.clone(), source, holder, columns, is_unique, parents: Vec::new() });
+        tables.push(Table {
+            name: name.clone(),
+            source,
+            former_sources: draft.former_sources.clone(),
+            holder,
+            columns,
+            is_unique,
+            parents: Vec::new(),
+        });
     }
     for at in 0..tables.len() {
         let (draft, table) = (&layout.drafts[at], &tables[at]);

@@ -44,6 +44,7 @@ fn commit(sandbox: &Sandbox) {
 /// The flags, the old and new schemas, and all that is found.
 const CASES: &[(&str, &str, &str, &[&str])] = &[
     (ALL, "record T { int a; }", "/** Doc. */ record T { int a; string b = \"\"; } record New {}", &[]),
+    ("", "record B { int a; } @extends(\"B\") record T {}", "record T { int a; }", &[]),
     ("", "record T {}", "record T { union { null, string } n; }", &["field-without-default T.n"]),
     ("", "record T { int a; }", "record T {}", &[]),
     ("--level forward", "record T { int a; }", "record T {}", &["field-without-default T.a"]),
@@ -420,4 +421,10 @@ fn statements_that_drop_data_are_comments() {
     let sandbox = versions("record T { int a; array<int> b; }", "record T {}");
     let sql = "-- ALTER TABLE \"T\" DROP COLUMN \"a\";\n-- DROP TABLE \"T_b\";\n";
     assert_eq!(sandbox.ok("diff new --against old --sql"), sql);
+}
+
+#[test]
+fn an_array_that_is_renamed_by_alias_keeps_its_table() {
+    let sandbox = versions("record T { array<int> a; }", "record T { array<int> @aliases([\"a\"]) b; }");
+    assert_eq!(sandbox.ok("diff new --against old --sql"), "ALTER TABLE \"T_a\" RENAME TO \"T_b\";\n");
 }
