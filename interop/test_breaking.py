@@ -57,4 +57,6 @@ def test_the_sql_of_diff_migrates_postgres(postgres: Postgres, tmp_path: Path) -
             return list(database.execute(f"{listing} where table_schema = 'public' order by 1, 2"))
 
     migration = avrel("diff", new.parent, "--against", old.parent, "--sql")
-    assert columns(avrel("gen", "sql", old), migration) == columns(avrel("gen", "sql", new))
+    before = avrel("gen", "sql", old)
+    assert {("T", "b", "integer"), ("T_c", "value", "integer")} < set(columns(before, migration))
+    assert columns(before, migration.replace(b"-- ", b"")) == columns(avrel("gen", "sql", new))

@@ -32,7 +32,8 @@ SPECIFICATION = (CORPUS.parent / "specs/flatten.md").read_text()
 class Target:
     def __init__(self, kind: str, folder: Path, postgres: Postgres) -> None:
         self.kind = kind
-        self.place = postgres.new_database() if kind == "postgres" else str(folder / f"out.{kind}")
+        name = "out.sqlite" if kind == "sqlite" else "out"
+        self.place = postgres.new_database() if kind == "postgres" else str(folder / name)
         self.flags = ["-o", self.place, *(["--to", "csv"] if kind == "csv" else [])]
 
     def connect(self) -> Any:
