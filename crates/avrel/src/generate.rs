@@ -31,7 +31,7 @@ pub fn build_types(path: impl AsRef<Path>) -> Result<(), Report> {
     let (mut compiler, mut watched) = (Compiler::new().path(path), vec![path.to_owned()]);
     if let Some(config) = Config::find(if path.is_dir() { path } else { path.parent().unwrap_or(path) })? {
         compiler = compiler.config(&config);
-        watched.extend(config.include.iter().cloned().chain([config.folder.join("avrel.toml")]));
+        watched.extend(config.include.iter().cloned().chain([config.folder.join(Config::FILE_NAME)]));
     }
     let project = compiler.compile()?;
     watched.extend(project.warnings().sources().iter().map(|source| PathBuf::from(source.name())));

@@ -21,7 +21,7 @@ pub struct Version {
     roots: BTreeMap<String, Root>,
     subjects: BTreeMap<String, Schema>,
     /// For each call, the union of what it may fail with.
-    failures: BTreeMap<String, Schema>,
+    failures: BTreeMap<String, Root>,
 }
 
 #[derive(Clone, Debug)]
@@ -117,8 +117,8 @@ impl Version {
                 add("request", call.request);
                 add("response", call.response);
                 let branches: Vec<Schema> = call.errors.iter().map(|&id| protocol.schema(id)).collect();
-                failures
-                    .insert(name("errors"), Schema::parse_lenient(&avrel_schema::types_to_json(&branches))?);
+                let union = Schema::parse_lenient(&avrel_schema::types_to_json(&branches))?;
+                failures.insert(name("errors"), root(union, call.span, Usage::Call));
             }
         }
         let Some(any) = roots.values().next() else { return Version::empty(label) };
@@ -187,10 +187,9 @@ impl Version {
                 pairs.push(pair);
             }
         }
-        for (name, schema) in &self.failures {
+        for (name, root) in &self.failures {
             if let Some(before) = old.failures.get(name) {
-                let response = &self.roots[&name.replacen("errors", "response", 1)];
-                pairs.push(response.pair(name, Some(before), Some(schema), levels));
+                pairs.push(root.pair(name, Some(&before.schema), Some(&root.schema), levels));
             }
         }
         pairs

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use avrel_client::registry::{Client, Result};
 use avrel_compiler::{Compiler, Config};
 use avrel_schema::Schema;
-use avrel_schema::json::Value;
+use avrel_schema::json::Json;
 
 /// The files of a pulled project.
 #[derive(Debug, Default)]
@@ -47,7 +47,7 @@ pub fn pull(client: &Client) -> Result<Pulled> {
             if is_shared { "schemas" } else { "standalone" },
             file_stem(&subject, &mut taken)
         );
-        let quoted = Value::String(subject.clone()).at(Default::default());
+        let quoted = Json::from(subject.as_str());
         match compiled {
             Ok(_) => pulled.subjects += 1,
             Err(report) => {
@@ -63,7 +63,7 @@ pub fn pull(client: &Client) -> Result<Pulled> {
     }
     let sources =
         if pulled.files.iter().any(|(path, _)| path.starts_with("schemas")) { "[\"schemas\"]" } else { "[]" };
-    let url = Value::String(client.url().into()).at(Default::default());
+    let url = Json::from(client.url());
     let config =
         format!("sources = {sources}\noutput = \"build\"\n\n[registry]\nurl = {url}\n\n[subjects]\n{table}");
     pulled.files.push((Config::FILE_NAME.into(), config));

@@ -56,10 +56,15 @@ impl Naming {
         topics
     }
 
+    /// The type that a topic or subject names. A primitive's name will do too, as keys often are.
+    pub fn type_named(project: &Project, name: &str) -> Option<Schema> {
+        project.schema(name).or_else(|| Schema::parse(&format!("\"{name}\"")).ok())
+    }
+
     /// Leaves out the types that a part of a project lacks.
     #[cfg(feature = "breaking")]
     pub(crate) fn within(&self, project: &Project) -> Naming {
-        let (mut naming, has) = (self.clone(), |name: &String| find(project, name).is_ok());
+        let (mut naming, has) = (self.clone(), |name: &String| Naming::type_named(project, name).is_some());
         naming.subjects.retain(|_, target| is_source_file(target) || has(target));
         naming.topics.retain(|_, topic| {
             topic.key = topic.key.take().filter(has);
@@ -144,9 +149,8 @@ fn of_part(
         .collect())
 }
 
-/// A primitive's name will do too, as keys often are.
 fn find(project: &Project, name: &str) -> Result<Schema, Report> {
-    project.schema(name).or_else(|| Schema::parse(&format!("\"{name}\"")).ok()).ok_or_else(|| {
+    Naming::type_named(project, name).ok_or_else(|| {
         let schemas: Vec<Schema> = project.schemas().collect();
         let names = || schemas.iter().map(|schema| schema.root().label());
         let meant =

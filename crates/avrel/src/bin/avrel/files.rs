@@ -40,6 +40,10 @@ impl FileFormat {
         PossibleValuesParser::new(names).try_map(|name| FileFormat::from_str(&name, true))
     }
 
+    pub fn is_json(self) -> bool {
+        matches!(self, FileFormat::Json | FileFormat::Jsonl)
+    }
+
     /// That of an input, which may be compressed.
     pub fn of(path: &Path) -> Option<FileFormat> {
         FileFormat::of_output(&if is_gzip(path) { path.with_extension("") } else { path.into() })
@@ -79,6 +83,10 @@ pub fn open(path: &Path) -> Outcome<Input> {
     }
     let file = File::open(path).map_err(|error| Failure::file("read", path, error))?;
     Ok(if is_gzip(path) { Box::new(flate2::read::MultiGzDecoder::new(file)) } else { Box::new(file) })
+}
+
+pub fn read_text(path: &Path) -> Outcome<String> {
+    fs::read_to_string(path).map_err(|error| Failure::file("read", path, error))
 }
 
 pub fn is_gzip(path: &Path) -> bool {

@@ -1,7 +1,6 @@
 //! The flags that say which tables there are, and where they go.
 
 use std::collections::HashMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,9 +8,10 @@ use avrel::tables::{AesGcm, Decryptor, Dialect, FileFormat, Layout, Mapping, Mod
 use clap::ValueEnum;
 
 use crate::failure::{Failure, Outcome, note};
+use crate::files::read_text;
 
 pub fn read_mapping(path: &Path) -> Outcome<Mapping> {
-    let text = fs::read_to_string(path).map_err(|error| Failure::file("read", path, error))?;
+    let text = read_text(path)?;
     Ok(Mapping::parse(&path.display().to_string(), &text)?)
 }
 
@@ -115,9 +115,7 @@ pub struct KeyArgs {
 
 impl KeyArgs {
     pub fn decryptors(&self, layout: &Layout) -> Outcome<HashMap<String, Arc<dyn Decryptor>>> {
-        let read =
-            |path: &PathBuf| fs::read_to_string(path).map_err(|error| Failure::file("read", path, error));
-        let text = self.keys.as_ref().map(read).transpose()?.unwrap_or_default();
+        let text = self.keys.as_deref().map(read_text).transpose()?.unwrap_or_default();
         let in_file = |name: &str| {
             text.trim_start_matches('\u{feff}')
                 .lines()

@@ -17,6 +17,7 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::connect::Access;
 use crate::failure::{Failure, Outcome, note};
+use crate::files::read_text;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Kafka")]
@@ -43,7 +44,7 @@ impl KafkaArgs {
         (settings.timeout, settings.log) =
             (self.access.timeout(), Arc::new(|line: &str| note(&format!("kafka: {line}"))));
         if let Some(path) = &self.kafka_config {
-            let text = std::fs::read_to_string(path).map_err(|error| Failure::file("read", path, error))?;
+            let text = read_text(path)?;
             settings
                 .read_properties(&text)
                 .map_err(|error| Failure::Message(format!("{}: {error}", path.display())))?;

@@ -8,7 +8,7 @@ use clap::ValueEnum;
 
 use crate::against::Against;
 use crate::failure::{Failure, Outcome, note, print};
-use crate::files::replace;
+use crate::files::{read_text, replace};
 use crate::findings::counted;
 use crate::tables::DialectArg;
 
@@ -91,7 +91,7 @@ pub fn run(args: Args) -> Outcome {
 fn accept(comparison: &Comparison, folder: Option<PathBuf>, reason: &str) -> Outcome {
     let no_project = || Failure::Usage("accepted findings are kept in avrel.toml, and there is none".into());
     let path = folder.ok_or_else(no_project)?.join(Config::FILE_NAME);
-    let before = std::fs::read_to_string(&path).map_err(|error| Failure::file("read", &path, error))?;
+    let before = read_text(&path)?;
     let (findings, mut text) =
         (comparison.findings().into_iter().filter(|it| it.fails()).collect::<Vec<_>>(), before.clone());
     for finding in &findings {

@@ -62,7 +62,7 @@ pub fn run(args: Args) -> Outcome {
     let (schema, reader) = (args.reader.include.optional(&args.schema)?, args.reader.get()?);
     let (file, existing) = args.append.then(|| open_for_append(&args)).transpose()?.unzip();
     let existing = existing.flatten();
-    let is_json = matches!(from, FileFormat::Json | FileFormat::Jsonl);
+    let is_json = from.is_json();
     let schema = schema.or(existing.as_ref().filter(|_| is_json).map(|header| header.schema.clone()));
     let source =
         Source::new(&args.input, Some(from), is_json && schema.is_none())?.printing(args.output == *"-");
@@ -142,7 +142,7 @@ fn formats(args: &Args) -> Outcome<(FileFormat, FileFormat)> {
     let likely = if args.schema.is_some() { FileFormat::Jsonl } else { FileFormat::Avro };
     // Engines often write container files with no extension.
     let from = args.from.or(FileFormat::of(&args.input)).unwrap_or(likely);
-    let is_json = matches!(from, FileFormat::Json | FileFormat::Jsonl);
+    let is_json = from.is_json();
     let opposite = if is_json { FileFormat::Avro } else { FileFormat::Jsonl };
     let to = FileFormat::choose(args.to, &args.output, opposite, "--to")?;
     let mistake = if !is_json && args.schema.is_some() {

@@ -148,10 +148,7 @@ impl Args {
     fn given_mapping(&self) -> Outcome<Option<Mapping>> {
         // Nothing there names a message's type, so a union is one table with a column for each branch.
         let is_bare_json = self.message_type.is_none()
-            && self
-                .paths
-                .iter()
-                .any(|it| matches!(FileFormat::of(it), Some(FileFormat::Json | FileFormat::Jsonl)));
+            && self.paths.iter().any(|it| FileFormat::of(it).is_some_and(FileFormat::is_json));
         match (&self.mapping, self.include.optional(&self.schema)?) {
             (Some(path), _) => read_mapping(path).map(Some),
             (_, Some(schema)) if is_bare_json && schema.root().as_record().is_none() => {

@@ -106,7 +106,7 @@ fn in_project(config: Option<&Config>, naming: &Naming, topic: &str) -> Outcome<
     let project = Compiler::new().config(config).compile()?;
     let Some(topic) = naming.topics(&project).remove(topic) else { return Ok([None, None]) };
     let names = [topic.key.as_ref(), topic.value.first().filter(|_| topic.value.len() == 1)];
-    Ok(names.map(|name| project.schema(name?).or_else(|| Schema::parse(&format!("\"{}\"", name?)).ok())))
+    Ok(names.map(|name| Naming::type_named(&project, name?)))
 }
 
 impl Subjects<'_> {

@@ -2,7 +2,7 @@ mod flags;
 
 use avrel::client::Client;
 use avrel::preprocess::{self, JavaClasses, Module, Options, Preprocessed};
-use avrel::schema::json::Value;
+use avrel::schema::json::Json;
 pub use flags::{Args, long_form};
 
 use crate::failure::{Failure, Outcome, note, print};
@@ -68,10 +68,7 @@ fn register(run: &Preprocessed, client: &Client, args: &Args, options: &Options)
             note(&format!("{subject} has id {id}"));
         }
         if before != Some(id) && Some(subject) != shared_key {
-            let (subject, before) = (
-                Value::String(subject.into()).at(Default::default()),
-                before.map_or("null".into(), |id| id.to_string()),
-            );
+            let (subject, before) = (Json::from(subject), before.map_or("null".into(), |id| id.to_string()));
             changes.push(format!("{subject}: {{\"previousSchemaId\": {before}, \"newSchemaId\": {id}}}"));
         }
     };
