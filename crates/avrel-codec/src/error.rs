@@ -71,13 +71,15 @@ impl Error {
         self
     }
 
+    /// One of the kind [`ErrorKind::Malformed`].
     #[cold]
-    pub(crate) fn malformed(message: impl fmt::Display) -> Error {
+    pub fn malformed(message: impl fmt::Display) -> Error {
         Error::new(ErrorKind::Malformed, message)
     }
 
+    /// One of the kind [`ErrorKind::Invalid`].
     #[cold]
-    pub(crate) fn invalid(message: impl fmt::Display) -> Error {
+    pub fn invalid(message: impl fmt::Display) -> Error {
         Error::new(ErrorKind::Invalid, message)
     }
 

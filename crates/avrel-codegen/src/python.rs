@@ -97,8 +97,7 @@ impl Namer<'_> {
             " ",
         );
         let mut scope = Scope::without(&[KEYWORDS, IN_USE, "SCHEMA from_dict to_dict", &classes]);
-        let fields = self.graph[record].as_record().into_iter().flat_map(|record| &record.fields);
-        fields.map(|field| scope.claim(public(&field.name))).collect()
+        self.graph[record].fields().iter().map(|field| scope.claim(public(&field.name))).collect()
     }
 
     fn ty(&self, id: TypeId) -> String {

@@ -105,11 +105,9 @@ pub(crate) fn check_keys(comparison: &mut Comparison, group: &Group) {
             let fix = Some("keep them, or use a new topic".into());
             comparison.report_all(group, node, vec![Draft { rule: &KEY_CHANGED, sites, message, fix }]);
         }
-        for change in types.changes.iter().filter(|it| matches!(it.kind, ChangeKind::SymbolRemoved(_))) {
-            let (ChangeKind::SymbolRemoved(symbol), Some(default)) = (&change.kind, default_symbol(new))
-            else {
-                break;
-            };
+        let Some(default) = default_symbol(new) else { continue };
+        for change in &types.changes {
+            let ChangeKind::SymbolRemoved(symbol) = &change.kind else { continue };
             let mut reached = group.reach.pairs_over([node]);
             reached.retain(|&at| group.pairs[at].level.directions().contains(&Direction::Backward));
             let draft = Draft::of(

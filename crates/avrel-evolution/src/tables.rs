@@ -27,9 +27,10 @@ pub(crate) fn check(comparison: &mut Comparison, group: &Group) {
     let (fields, mut positions) = (group.schemas.map(fields_by_span), HashMap::default());
     for at in group.touched() {
         let (pair, (old_root, new_root)) = (group.pairs[at], group.roots[at]);
-        let laid_out = |schema: Schema| {
-            layout(&schema, dialect).filter(|_| pair.is_message && pair.has_tables && !pair.is_key)
-        };
+        if !pair.is_message || !pair.has_tables || pair.is_key {
+            continue;
+        }
+        let laid_out = |schema: Schema| layout(&schema, dialect);
         let (Some(old), Some(new)) =
             (laid_out(group.schemas[0].at(old_root)), laid_out(group.schemas[1].at(new_root)))
         else {

@@ -39,14 +39,9 @@ pub(crate) fn body(tables: &[Table]) -> Markup {
             tables.iter().any(|other| other.parents.contains(&table.name) && other.name != table.name);
         let line = |it: &Column| format!("{} {}", if it.is_key { "●" } else { "○" }, it.name);
         let mut lines: Vec<String> = table.columns.iter().take(MOST_LINES).map(line).collect();
-        lines.extend(
-            table
-                .columns
-                .len()
-                .checked_sub(MOST_LINES)
-                .filter(|&more| more > 0)
-                .map(|more| format!("and {more} more")),
-        );
+        if table.columns.len() > MOST_LINES {
+            lines.push(format!("and {} more", table.columns.len() - MOST_LINES));
+        }
         let column = holder.map_or(usize::from(!is_parent), |holder| diagram.nodes[holder].column + 1);
         let href = Some(format!("#table-{}", encoded(&table.name)));
         diagram.add(Node { title: table.name.clone(), href, lines, column, is_current: holder.is_none() });

@@ -57,12 +57,14 @@ struct User {
     admin: Vec<String>,
 }
 
+fn read(path: &Path) -> Result<String, Error> {
+    std::fs::read_to_string(path).map_err(|error| Error(format!("cannot read {}: {error}", path.display())))
+}
+
 impl Credentials {
     /// Reads the file.
     pub fn load(path: &Path) -> Result<Credentials, Error> {
-        let text = std::fs::read_to_string(path)
-            .map_err(|error| Error(format!("cannot read {}: {error}", path.display())))?;
-        Self::parse(path, text)
+        Self::parse(path, read(path)?)
     }
 
     /// Adds a user to the file, creating it if need be. Returns the token if one was generated; only its hash is kept.
@@ -120,7 +122,8 @@ impl Credentials {
 
     /// The file as it is now, if it has changed.
     pub(crate) fn reload(&self) -> Result<Option<Credentials>, Error> {
-        Self::load(&self.path).map(|now| (now.text != self.text).then_some(now))
+        let text = read(&self.path)?;
+        (text != self.text).then(|| Self::parse(&self.path, text)).transpose()
     }
 
     /// The user whose header this is, if it was seen before.

@@ -1,7 +1,7 @@
 //! Messages that name their type beside their data.
 
 use avrel_codec::json::tokens::Scanner;
-use avrel_codec::{Error, ErrorKind, Result};
+use avrel_codec::{Error, Result};
 
 /// Says that each message is an object with its type under one key, and its content under `data`.
 #[derive(Clone, Debug, Default)]
@@ -18,10 +18,6 @@ pub(crate) struct Opened<'a> {
     pub record: String,
     pub data: Scanner<'a>,
     pub others: Vec<(String, Scanner<'a>)>,
-}
-
-fn invalid(message: String) -> Error {
-    Error::new(ErrorKind::Invalid, message)
 }
 
 impl Envelope {
@@ -45,14 +41,14 @@ impl Envelope {
                 input.skip(max_depth).map(|()| false)?
             };
             if is_repeated {
-                return Err(invalid("the key is given twice".into()).in_field(&String::from_utf8_lossy(&key)));
+                return Err(Error::invalid("the key is given twice").in_field(&String::from_utf8_lossy(&key)));
             }
             count += 1;
         }
         let missing = if record.is_none() { self.type_key.as_str() } else { "data" };
         let Some((record, data)) = record.zip(data) else {
             *input = start;
-            return Err(invalid(format!("the message has no `{missing}`")));
+            return Err(Error::invalid(format!("the message has no `{missing}`")));
         };
         let record = String::from_utf8_lossy(&record);
         let record =

@@ -3,9 +3,9 @@
 use std::io::Read;
 use std::sync::{Mutex, PoisonError};
 
+use avrel_codec::Result;
 use avrel_codec::container::{Reader, StoredBlock};
 use avrel_codec::json::tokens::{Piece, Splitter};
-use avrel_codec::{Error, ErrorKind, Result};
 use avrel_schema::{Limits, Schema};
 use rayon::prelude::*;
 
@@ -88,10 +88,7 @@ impl Workers {
         let builder = rayon::ThreadPoolBuilder::new()
             .num_threads(threads.max(1))
             .stack_size(limits.stack_bytes().max(8 << 20));
-        builder
-            .build()
-            .map(Workers)
-            .map_err(|error| Error::new(ErrorKind::Io(std::io::ErrorKind::Other), error))
+        builder.build().map(Workers).map_err(crate::failed)
     }
 
     pub(crate) fn run<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {

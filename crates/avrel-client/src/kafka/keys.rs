@@ -3,7 +3,7 @@
 use avrel_codec::binary::Encoder;
 use avrel_codec::json::tokens::Scanner;
 use avrel_codec::json::{Encoding, FromJson, ToJson};
-use avrel_codec::{DatumReader, Error, ErrorKind, Result};
+use avrel_codec::{DatumReader, Error, Result};
 use avrel_schema::json::Json;
 use avrel_schema::{Limits, Name, Schema};
 
@@ -48,12 +48,11 @@ pub fn partition_fields(schema: &Schema) -> Vec<(String, Schema)> {
     found
 }
 
-fn invalid(message: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::Invalid, message)
-}
-
 fn only(value: &Schema, path: &str) -> Result<DatumReader> {
-    Ok(DatumReader::resolving(value, &value.project(&[path]).map_err(|report| invalid(report.to_line()))?))
+    Ok(DatumReader::resolving(
+        value,
+        &value.project(&[path]).map_err(|report| Error::invalid(report.to_line()))?,
+    ))
 }
 
 impl Keys {
@@ -129,7 +128,7 @@ impl Keys {
                 read_bytes(&mut input, limits.max_depth)
             }
             (None, Some(_), None) if !is_given || datum.is_none() => {
-                Err(invalid("the line has no key, and none can be made from partition fields"))
+                Err(Error::invalid("the line has no key, and none can be made from partition fields"))
             }
             _ => Ok(None),
         }

@@ -7,7 +7,7 @@ use avrel_codec::binary::Encoder;
 use avrel_codec::json::tokens::{Piece, Scanner, Splitter};
 use avrel_codec::json::{Encoding, FromJson};
 use avrel_codec::typed::message;
-use avrel_codec::{DatumReader, Error, ErrorKind, Random, Result};
+use avrel_codec::{DatumReader, Error, Random, Result};
 use avrel_schema::{Limits, Message, Protocol, TypeId};
 
 use super::{Fault, Service, Thrown};
@@ -32,10 +32,6 @@ enum Answer {
     Undeclared(String),
 }
 
-fn invalid(message: &str) -> Error {
-    Error::new(ErrorKind::Invalid, message)
-}
-
 impl Examples {
     /// The same seed gives the same random responses, in the same order.
     pub fn new(protocol: &Protocol, seed: u64) -> Examples {
@@ -55,7 +51,7 @@ impl Examples {
     fn example(&self, input: &mut Scanner) -> Result<Example> {
         let [name, request, response, error] =
             input.members(["message", "request", "response", "error"], Limits::DEFAULT.max_depth)?;
-        let name = name.ok_or_else(|| invalid("an example needs a `message`"))?.text()?;
+        let name = name.ok_or_else(|| Error::invalid("an example needs a `message`"))?.text()?;
         let message = message(&self.protocol, &name)?;
         let request = request
             .map(|it| self.datum(message.request, it).map_err(|error| error.in_field("request")))
@@ -65,7 +61,7 @@ impl Examples {
                 self.datum(message.response, response).map_err(|error| error.in_field("response"))?,
             ),
             (None, Some(error)) => self.error(message, error).map_err(|error| error.in_field("error"))?,
-            _ => return Err(invalid("an example has either a `response` or an `error`")),
+            _ => return Err(Error::invalid("an example has either a `response` or an `error`")),
         };
         Ok(Example { message: name, request, answer })
     }
@@ -81,7 +77,9 @@ impl Examples {
             .map(|(index, &id)| self.datum(id, value.clone()).map(|datum| Thrown { index, datum }));
         tries
             .reduce(Result::or)
-            .unwrap_or_else(|| Err(invalid("the message declares no errors, so this must be a string")))
+            .unwrap_or_else(|| {
+                Err(Error::invalid("the message declares no errors, so this must be a string"))
+            })
             .map(Answer::Declared)
     }
 

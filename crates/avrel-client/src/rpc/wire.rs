@@ -66,7 +66,9 @@ fn optional<'a, T>(
 
 fn write_optional<T>(out: &mut Encoder, value: Option<T>, write: impl FnOnce(&mut Encoder, T)) {
     out.index(value.is_some().into());
-    value.into_iter().zip([write]).for_each(|(value, write)| write(out, value));
+    if let Some(value) = value {
+        write(out, value);
+    }
 }
 
 /// Passes over a map of bytes. The specification gives metadata no meaning.

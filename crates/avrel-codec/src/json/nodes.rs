@@ -137,9 +137,7 @@ impl Builder<'_> {
         let table = UnionTable::new(self.graph, branches);
         let (mut owners, mut field_counts) = (Names::<Vec<_>>::default(), vec![(0, 0); branches.len()]);
         for &branch in &table.records {
-            for field in
-                self.graph[branches[branch]].as_record().into_iter().flat_map(|record| &record.fields)
-            {
+            for field in self.graph[branches[branch]].fields() {
                 let is_required = !write_absent(self.graph, field, &mut Encoder::default());
                 owners.entry(field.json_name().as_bytes().into()).or_default().push((branch, is_required));
                 field_counts[branch].0 += usize::from(is_required);

@@ -114,10 +114,8 @@ impl Layout<'_> {
     }
 
     fn describe_field(&mut self, record: &Step, field: &FieldStep) {
-        let record = self.plan.reader().graph()[record.reader].as_record();
-        let name = record
-            .and_then(|record| record.fields.get(field.position))
-            .map_or("", |field| self.encoding.key(field));
+        let fields = self.plan.reader().graph()[record.reader].fields();
+        let name = fields.get(field.position).map_or("", |field| self.encoding.key(field));
         self.texts[field.step.index as usize].key =
             Padded::new(quoted(if field.position == 0 { "" } else { "," }, name, ":"));
     }

@@ -251,7 +251,7 @@ impl Class<'_> {
             )));
         }
         let (types, mut scope) = (&self.types, Scope::without(&[names::KEYWORDS]));
-        let fields = types.graph[message.request].as_record().into_iter().flat_map(|request| &request.fields);
+        let fields = types.graph[message.request].fields().iter();
         let parameters = fields.map(|field| {
             Ok(format!("{} {}", types.unboxed(field.ty)?, scope.claim_with(field.name.clone(), '$')))
         });

@@ -147,7 +147,7 @@ impl<'g> Names<'g> {
         match self.graph[id].kind {
             Kind::Array(item) => RustType::Array {
                 item: Box::new(self.rust_type(site, item)),
-                is_empty: self.shapes.is_empty(item),
+                is_empty: self.graph.takes_no_bytes(item),
             },
             Kind::Map(value) => RustType::Map(Box::new(self.rust_type(site, value))),
             Kind::Union(_) | Kind::Record(_) | Kind::Enum(_) | Kind::Fixed(_) => {

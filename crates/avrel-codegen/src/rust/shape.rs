@@ -33,11 +33,6 @@ impl<'g> Shapes<'g> {
         self.with_held(id, Through::Anything, |held| held.iter().any(|&id| is_borrowed(&self.graph[id])))
     }
 
-    /// Whether its values take no bytes.
-    pub(super) fn is_empty(&self, id: TypeId) -> bool {
-        self.graph.takes_no_bytes(id)
-    }
-
     /// Whether it can be `Eq` and `Hash`.
     pub(super) fn is_exact(&self, id: TypeId) -> bool {
         let is_real = |id: &TypeId| matches!(self.graph[*id].kind, Kind::Float | Kind::Double);

@@ -3,7 +3,7 @@
 use avrel_schema::json::{Json, Object, Value};
 use avrel_schema::source::Span;
 use avrel_schema::{Code, Diagnostic, Graph, Kind, Protocol, TypeId};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::Conventions;
 use crate::tree::{object, text};
@@ -35,7 +35,7 @@ impl Facts {
         conventions: &Conventions,
         found: &mut Vec<Diagnostic>,
     ) -> Facts {
-        let nested: Vec<TypeId> = protocol
+        let nested: HashSet<TypeId> = protocol
             .types
             .iter()
             .flat_map(|&id| protocol.graph().named_children(id).into_iter().filter(move |&it| it != id))

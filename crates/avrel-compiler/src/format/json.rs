@@ -120,7 +120,7 @@ pub(crate) fn python_float(number: f64) -> String {
 
 type Entry<'j> = (Option<&'j Member>, &'j Json);
 
-fn container(json: &Json) -> Option<([char; 2], impl Iterator<Item = Entry<'_>> + Clone)> {
+pub(crate) fn container(json: &Json) -> Option<([char; 2], impl Iterator<Item = Entry<'_>> + Clone)> {
     let (brackets, items, members): (_, &[Json], &[Member]) = match &json.value {
         Value::Array(items) => (['[', ']'], items, &[]),
         Value::Object(object) => (['{', '}'], &[], &object.0),

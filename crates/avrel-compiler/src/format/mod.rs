@@ -9,7 +9,7 @@ use avrel_schema::link::Body;
 use avrel_schema::source::{Source, SourceId, Sources, Span};
 use avrel_schema::{Code, Diagnostic, Report};
 pub(crate) use comments::{Comments, slash_comments};
-pub(crate) use json::{JsonLayout, python_float};
+pub(crate) use json::{JsonLayout, container, python_float};
 
 use crate::discover::file_error;
 use crate::load::{self, Pending, map_all};

@@ -2,11 +2,11 @@
 
 use std::fmt::Write;
 
-use avrel_schema::json::{Json, Member, Value};
+use avrel_schema::json::{Json, Value};
 
 use super::parse::plain_value;
 use super::write::double_quoted;
-use crate::format::{Comments, python_float};
+use crate::format::{Comments, container, python_float};
 
 /// Text is folded to stay within this many columns.
 const WIDTH: usize = 80;
@@ -48,11 +48,7 @@ impl Writer<'_> {
     /// Writes a list or mapping that has entries. Without `starts_line`, the first one follows a dash.
     fn block(&mut self, json: &Json, column: usize, mut starts_line: bool) -> bool {
         let YamlIndent { mapping, sequence, offset } = self.indent;
-        let entries: Vec<(Option<&Member>, &Json)> = match &json.value {
-            Value::Array(items) => items.iter().map(|item| (None, item)).collect(),
-            Value::Object(object) => object.iter().map(|member| (Some(member), &member.value)).collect(),
-            _ => Vec::new(),
-        };
+        let entries: Vec<_> = container(json).into_iter().flat_map(|(_, entries)| entries).collect();
         for &(member, value) in &entries {
             let key = member.map(|member| member.key.as_str());
             let (attached, start) =

@@ -65,9 +65,12 @@ impl Lister {
             if known.contains(&id) || inline.contains(&id) {
                 continue;
             }
-            let (name, held) = (graph[id].label(), graph.named_types(&[id]));
+            let name = graph[id].label();
             // References cannot form a cycle, so types that hold each other stay together.
-            if self.separate.contains(name) && !held.iter().any(|it| inline.contains(it)) {
+            if self.separate.contains(name)
+                && let held = graph.named_types(&[id])
+                && !held.iter().any(|it| inline.contains(it))
+            {
                 self.add(name, &schema.at(id))?;
                 references.push(name.to_owned());
                 known.extend(held);

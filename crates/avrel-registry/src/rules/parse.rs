@@ -22,7 +22,6 @@ pub(crate) struct Parsed {
     pub schema: Schema,
     pub text: String,
     pub references: Vec<Reference>,
-    pub meaning: [u8; 16],
 }
 
 /// For texts with no references, what they mean.
@@ -44,7 +43,7 @@ impl ParseCache {
     }
 }
 
-fn meaning(schema: &Schema) -> [u8; 16] {
+pub(super) fn meaning(schema: &Schema) -> [u8; 16] {
     Md5::digest(schema.to_normalized(&[])).into()
 }
 
@@ -76,7 +75,7 @@ impl Session<'_> {
         let (schema, known) = Schema::parse_referring(&body.schema, &others, rules)
             .map_err(|report| invalid_schema(report.to_line()))?;
         let text = if normalize { schema.to_normalized(&known) } else { schema.to_string_referring(&known) };
-        Ok(Parsed { meaning: meaning(&schema), schema, text, references })
+        Ok(Parsed { schema, text, references })
     }
 
     /// A stored schema, self-contained. With `is_shown`, the actor must be able to read all that goes into it.

@@ -125,10 +125,11 @@ impl<'a> Session<'a> {
             None => {
                 let normalize = normalize.or(self.config(subject).normalize).unwrap_or(false);
                 let parsed = self.parse(subject, body, Rules::Lenient, normalize, false)?;
+                let meaning = super::parse::meaning(&parsed.schema);
                 if is_plain {
-                    self.cache.remember(&body.schema, parsed.meaning);
+                    self.cache.remember(&body.schema, meaning);
                 }
-                (parsed.meaning, parsed.references)
+                (meaning, parsed.references)
             }
         };
         let matches = versions.filter(|found| {

@@ -9,15 +9,11 @@ use arrow_schema::{DataType, TimeUnit};
 use avrel_codec::binary::Encoder;
 use avrel_codec::json::{Encoding, FromJson};
 use avrel_codec::logical::{Decimal, Uuid, encode_text};
-use avrel_codec::{Error, ErrorKind, Result};
+use avrel_codec::{Error, Result};
 use avrel_schema::{Kind, Schema};
 
 /// Writes the value in one row.
 pub(super) type Write = Box<dyn Fn(usize, &mut Encoder) -> Result<()> + Send + Sync>;
-
-fn invalid(message: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::Invalid, message)
-}
 
 pub(super) fn writer(schema: &Schema, array: &ArrayRef) -> Result<Write> {
     let nulls = array.logical_nulls();
@@ -35,7 +31,7 @@ pub(super) fn writer(schema: &Schema, array: &ArrayRef) -> Result<Write> {
                 out.index(null);
                 Ok(())
             }
-            (true, None) => Err(invalid("the value is null, but its column is declared not to be")),
+            (true, None) => Err(Error::invalid("the value is null, but its column is declared not to be")),
         }));
     };
     let write = present(&schema.at(inner), array)?;
@@ -59,7 +55,7 @@ fn integers<T: ArrowPrimitiveType<Native: Into<i64>>>(array: &ArrayRef, factor: 
             .into()
             .checked_mul(factor)
             .map(|it| out.long(it))
-            .ok_or_else(|| invalid("the time is out of range"))
+            .ok_or_else(|| Error::invalid("the time is out of range"))
     })
 }
 
@@ -105,7 +101,7 @@ fn present(schema: &Schema, array: &ArrayRef) -> Result<Write> {
                 .data_type(if is_narrow { Int32 } else { Int64 })
                 .build()
                 .map(arrow_array::make_array)
-                .map_err(invalid)?;
+                .map_err(Error::invalid)?;
             if is_narrow {
                 integers::<Int32Type>(&plain, factor)
             } else {
@@ -162,10 +158,11 @@ fn texts(schema: &Schema, array: &ArrayRef) -> Write {
         let text = text_of(&array, row);
         match (schema.kind(), schema.root().logical, &json) {
             (_, _, Some(json)) => out.fixed(&json.encode(text)?),
-            (Kind::Enum(it), ..) => out.index(
-                it.position(text)
-                    .ok_or_else(|| invalid(format!("{text:?} is not a symbol of `{}`", it.named.name)))?,
-            ),
+            (Kind::Enum(it), ..) => {
+                out.index(it.position(text).ok_or_else(|| {
+                    Error::invalid(format!("{text:?} is not a symbol of `{}`", it.named.name))
+                })?)
+            }
             (_, Some(logical), _) => encode_text(schema.root(), logical, text.as_bytes(), out)?,
             _ => out.string(text),
         }
@@ -183,9 +180,9 @@ fn binaries(schema: &Schema, array: &ArrayRef, size: Option<usize>) -> Write {
             _ => array.as_fixed_size_binary().value(row),
         };
         match size {
-            _ if is_uuid_text => out.string(&Uuid(bytes.try_into().map_err(invalid)?).to_string()),
+            _ if is_uuid_text => out.string(&Uuid(bytes.try_into().map_err(Error::invalid)?).to_string()),
             Some(size) if size != bytes.len() => {
-                return Err(invalid(format!("expected {size} bytes, found {}", bytes.len())));
+                return Err(Error::invalid(format!("expected {size} bytes, found {}", bytes.len())));
             }
             Some(_) => out.fixed(bytes),
             None => out.bytes(bytes),
@@ -220,7 +217,7 @@ pub(super) fn members(schema: &Schema, columns: &[ArrayRef]) -> Result<Write> {
         let (at, _, write) = branches
             .iter()
             .find(|(_, column, _)| column.is_valid(row))
-            .ok_or_else(|| invalid("no member of the union has a value"))?;
+            .ok_or_else(|| Error::invalid("no member of the union has a value"))?;
         out.index(*at);
         write(row, out)
     }))
@@ -244,7 +241,7 @@ fn items(schema: &Schema, array: &ArrayRef) -> Result<Write> {
         } else {
             let map = array
                 .as_map_opt()
-                .ok_or_else(|| invalid(format!("Avro has no type for {}", array.data_type())))?;
+                .ok_or_else(|| Error::invalid(format!("Avro has no type for {}", array.data_type())))?;
             let ranges = between(map.offsets().iter().map(|&it| it as usize).collect());
             match schema.kind() {
                 Kind::Map(_) => (ranges, Some(map.keys().clone()), map.values().clone()),

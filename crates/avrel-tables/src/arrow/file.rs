@@ -6,7 +6,7 @@ use std::io::{BufReader, Read, Seek};
 use arrow_array::RecordBatchReader;
 use avrel_codec::binary::Encoder;
 use avrel_codec::container::StoredBlock;
-use avrel_codec::{Error, ErrorKind, Result};
+use avrel_codec::{Error, Result};
 use avrel_schema::{Limits, Schema};
 
 use super::encode::{self, Write};
@@ -20,10 +20,6 @@ pub struct ArrowFile {
     done: u64,
 }
 
-fn malformed(error: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::Malformed, error)
-}
-
 impl ArrowFile {
     /// `name` is that of the record, if a schema has to be derived.
     pub fn open(mut file: File, name: &str) -> Result<ArrowFile> {
@@ -32,16 +28,16 @@ impl ArrowFile {
         file.rewind()?;
         let (arrow, batches): (_, Box<dyn RecordBatchReader + Send>) = match &magic[..] {
             b"PAR1" => {
-                let builder = super::int96::open(file).map_err(malformed)?;
-                (builder.schema().clone(), Box::new(builder.build().map_err(malformed)?))
+                let builder = super::int96::open(file).map_err(Error::malformed)?;
+                (builder.schema().clone(), Box::new(builder.build().map_err(Error::malformed)?))
             }
             b"ARRO" => arrow_ipc::reader::FileReader::try_new(BufReader::new(file), None)
                 .map(|it| (it.schema(), Box::new(it) as _))
-                .map_err(malformed)?,
+                .map_err(Error::malformed)?,
             [0xff, 0xff, 0xff, 0xff] => arrow_ipc::reader::StreamReader::try_new(BufReader::new(file), None)
                 .map(|it| (it.schema(), Box::new(it) as _))
-                .map_err(malformed)?,
-            _ => return Err(malformed("this is neither a Parquet nor an Arrow file")),
+                .map_err(Error::malformed)?,
+            _ => return Err(Error::malformed("this is neither a Parquet nor an Arrow file")),
         };
         Ok(ArrowFile { schema: super::derive::avro_schema(&arrow, name)?, batches, current: None, done: 0 })
     }
@@ -63,7 +59,9 @@ impl ArrowFile {
                 *out = datum.into_bytes();
                 return written.map(|()| true).map_err(|error| error.in_record(self.done));
             }
-            let Some(batch) = self.batches.next().transpose().map_err(malformed)? else { return Ok(false) };
+            let Some(batch) = self.batches.next().transpose().map_err(Error::malformed)? else {
+                return Ok(false);
+            };
             let is_record = self
                 .schema
                 .root()

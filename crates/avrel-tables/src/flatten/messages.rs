@@ -58,9 +58,10 @@ impl<'l> Router<'l> {
 
     fn root_named(&self, name: &str) -> Option<usize> {
         let roots = || self.layout.roots.iter();
-        roots()
-            .position(|root| root.name == name)
-            .or_else(|| roots().position(|root| for_type(&root.name) == for_type(name)))
+        roots().position(|root| root.name == name).or_else(|| {
+            let wanted = for_type(name);
+            roots().position(|root| for_type(&root.name) == wanted)
+        })
     }
 
     fn unknown_type(&self, name: &str) -> String {

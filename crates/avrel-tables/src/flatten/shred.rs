@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow_array::{ArrayRef, Int64Array, RecordBatch, RecordBatchOptions, UInt32Array};
 use arrow_schema::SchemaRef;
 use avrel_codec::binary::Decoder;
-use avrel_codec::{Error, ErrorKind, Result};
+use avrel_codec::{Error, Result};
 use avrel_schema::Logical;
 use foldhash::HashSet;
 
@@ -45,10 +45,6 @@ pub(super) struct Shredded {
 struct Open {
     table: usize,
     row: usize,
-}
-
-fn invalid(message: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::Invalid, message)
 }
 
 impl<'l> Shredder<'l> {
@@ -106,7 +102,7 @@ impl<'l> Shredder<'l> {
         let draft = &self.layout.drafts[open.table];
         match draft.own_key.iter().find(|&&column| !self.tables[open.table].columns[column].has(open.row)) {
             Some(&column) => {
-                Err(invalid("a key cannot be null").in_field(&draft.columns[column].column.source))
+                Err(Error::invalid("a key cannot be null").in_field(&draft.columns[column].column.source))
             }
             None => Ok(()),
         }
@@ -216,7 +212,7 @@ impl<'l> Shredder<'l> {
             all.clone().find(|&row| !seen.insert(cells(row).collect::<Vec<_>>()))
         };
         repeated.map_or(Ok(()), |row| {
-            Err(invalid("this has the same key as an earlier one").in_item(row - first))
+            Err(Error::invalid("this has the same key as an earlier one").in_item(row - first))
         })
     }
 
@@ -234,7 +230,7 @@ impl<'l> Shredder<'l> {
         let fits = match scalar.temporal() {
             None => {
                 return if cell.contains(&0) {
-                    Err(invalid("PostgreSQL cannot hold the character U+0000 in text"))
+                    Err(Error::invalid("PostgreSQL cannot hold the character U+0000 in text"))
                 } else {
                     Ok(())
                 };
@@ -248,7 +244,7 @@ impl<'l> Shredder<'l> {
         if fits {
             Ok(())
         } else {
-            Err(invalid(format!(
+            Err(Error::invalid(format!(
                 "the stored {scalar} {} is outside {}",
                 number(),
                 if matches!(scalar, Scalar::Time(_)) { "the day" } else { "the years 1 to 9999" }
@@ -274,7 +270,10 @@ impl<'l> Shredder<'l> {
             }
         };
         let plain = plain.ok_or_else(|| {
-            invalid(format!("the value cannot be decrypted with `{}`", self.layout.decryptors[decryptor]))
+            Error::invalid(format!(
+                "the value cannot be decrypted with `{}`",
+                self.layout.decryptors[decryptor]
+            ))
         })?;
         self.cells(open, column).put_bytes(open.row, &plain);
         if is_text && self.layout.is_for_postgres { self.check(open, column) } else { Ok(()) }

@@ -176,12 +176,9 @@ impl Inference {
         let short = |schema: &Schema| schema.root().named().map(|named| named.name.short().to_owned());
         let mut schemas = self
             .named_schemas(&|name| earlier.iter().find(|it| short(it).as_deref() == Some(name)).cloned())?;
-        schemas.extend(
-            earlier
-                .iter()
-                .filter(|it| short(it).is_none_or(|name| !self.type_names().contains(&name)))
-                .cloned(),
-        );
+        let seen = self.type_names();
+        schemas
+            .extend(earlier.iter().filter(|it| short(it).is_none_or(|name| !seen.contains(&name))).cloned());
         Ok(schemas)
     }
 
