@@ -82,6 +82,7 @@ impl Cells {
         self.len > row
     }
 
+    #[inline]
     pub(crate) fn get(&self, row: usize) -> &[u8] {
         &self.values[self.width.map_or_else(
             || self.offsets[row] as usize..self.offsets[row + 1] as usize,

@@ -48,7 +48,7 @@ pub(crate) fn special_bits(window: &[u8; 32]) -> (u32, u32) {
     })
 }
 
-pub(crate) fn is_special(byte: u8) -> bool {
+fn is_special(byte: u8) -> bool {
     byte < b' ' || byte == b'"' || byte == b'\\'
 }
 

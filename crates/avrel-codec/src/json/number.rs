@@ -2,6 +2,8 @@
 
 use wide::u8x16;
 
+const POWERS: [u64; 9] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
+
 /// A number as it was written, with its value where that is quick to tell.
 pub struct Number<'a> {
     pub(super) text: &'a [u8],
@@ -16,21 +18,16 @@ pub struct Number<'a> {
 impl<'a> Number<'a> {
     /// The number at the start of `bytes`. Most are short, and are read with no loop over their digits.
     #[inline(always)]
-    pub(super) fn read(bytes: &'a [u8]) -> Option<Number<'a>> {
-        const POWERS: [u64; 9] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
+    pub fn read(bytes: &'a [u8]) -> Option<Number<'a>> {
         let Some(padded) = bytes.first_chunk::<33>() else { return Self::read_any(bytes) };
         let sign = usize::from(padded[0] == b'-');
         let window = &padded[sign..sign + 32];
-        let values = u8x16::from_array(window.as_chunks().0[0]) ^ u8x16::splat(b'0');
-        let others = !values.min(u8x16::splat(9)).simd_eq(values).to_bitmask();
+        let others = !digit_bits(window.as_chunks().0[0]);
         let whole = (others.trailing_zeros() as usize).min(16);
         if (whole == 0) | ((window[0] == b'0') & (whole > 1)) {
             return None;
         }
-        let (mut len, mut scale, mut digits) = (whole, 0, up_to_eight(window, (whole - 1) % 8 + 1));
-        if whole > 8 {
-            digits = digits * POWERS[8] + up_to_eight(&window[whole - 8..], 8);
-        }
+        let (mut len, mut scale, mut digits) = (whole, 0, up_to_sixteen(window, whole));
         if window[whole] == b'.' {
             len = ((others & (others - 1)).trailing_zeros() as usize).min(17);
             scale = len - whole - 1;
@@ -49,6 +46,60 @@ impl<'a> Number<'a> {
             scale,
             has_exponent: false,
         })
+    }
+
+    /// Reads short numbers while each has a comma before it, and returns the rest and their count.
+    ///
+    /// One look at 64 bytes finds the ends of several, so that none waits for the one before it.
+    #[inline(always)]
+    pub(super) fn read_run(
+        mut rest: &'a [u8],
+        mut take: impl FnMut(Number<'a>) -> Option<()>,
+    ) -> (&'a [u8], usize) {
+        let mut count = 0;
+        while let Some(block @ [b',', ..]) = rest.first_chunk::<80>() {
+            let lanes = block[..64].as_chunks().0.iter().rev();
+            let (mut others, mut end) = (!lanes.fold(0, |bits, lane| bits << 16 | u64::from(digit_bits(*lane))), 0);
+            while block[end] == b',' {
+                let (mut start, mut first) = (end + 1, end + 1);
+                others &= others.wrapping_sub(1);
+                if others >> end & 2 != 0 {
+                    start += usize::from(block[start] == b' ');
+                    first = start + usize::from(block[start] == b'-');
+                    others &= (!1_u64).unbounded_shl(first as u32 - 1);
+                }
+                let point = others.trailing_zeros() as usize;
+                let (whole, mut after, mut scale) = (point.wrapping_sub(first), point, 0);
+                if block[point] == b'.' {
+                    others &= others.wrapping_sub(1);
+                    after = others.trailing_zeros() as usize;
+                    scale = after.wrapping_sub(point + 1);
+                    if !(1..=8).contains(&scale) {
+                        break;
+                    }
+                }
+                if after == 64 || !(1..=16).contains(&whole) || block[after] | 0x20 == b'e' {
+                    break;
+                }
+                if (block[first] == b'0') & (whole > 1) {
+                    break;
+                }
+                let mut digits = up_to_sixteen(&block[first..], whole);
+                if scale > 0 {
+                    digits = digits.wrapping_mul(POWERS[scale]).wrapping_add(up_to_eight(&block[point + 1..], scale));
+                }
+                let text = &block[start..after];
+                if take(Number { text, digits, digit_count: whole + scale, scale, has_exponent: false }).is_none() {
+                    break;
+                }
+                (end, count) = (after, count + 1);
+            }
+            if end == 0 {
+                break;
+            }
+            rest = &rest[end..];
+        }
+        (rest, count)
     }
 
     #[inline(always)]
@@ -147,6 +198,12 @@ impl<'a> Number<'a> {
     }
 }
 
+#[inline(always)]
+fn digit_bits(lane: [u8; 16]) -> u32 {
+    let values = u8x16::from_array(lane) ^ u8x16::splat(b'0');
+    values.min(u8x16::splat(9)).simd_eq(values).to_bitmask()
+}
+
 /// The value of the first `len` bytes, which are one to eight digits. Each step joins neighbouring lanes.
 #[inline(always)]
 fn up_to_eight(bytes: &[u8], len: usize) -> u64 {
@@ -154,6 +211,14 @@ fn up_to_eight(bytes: &[u8], len: usize) -> u64 {
     let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
     let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
     fours.wrapping_mul(10_000 << 32 | 1) >> 32
+}
+
+#[inline(always)]
+fn up_to_sixteen(bytes: &[u8], len: usize) -> u64 {
+    if len <= 8 {
+        return up_to_eight(bytes, len);
+    }
+    up_to_eight(bytes, len - 8) * POWERS[8] + up_to_eight(&bytes[len - 8..], 8)
 }
 
 /// Adds the leading digits to `sum`, and returns the rest.

@@ -451,20 +451,10 @@ impl Reading<'_> {
     }
 }
 
-/// Writes the following items of an array while they are ordinary numbers, and returns how many.
+/// Each type of number gets a loop of its own, which is too large to copy into the caller.
 #[inline(never)]
-fn more_numbers(input: &mut Scanner, mut write: impl FnMut(Number) -> Option<()>) -> usize {
-    let (mut rest, mut count) = (input.rest, 0);
-    while let [b',', b' ', after @ ..] | [b',', after @ ..] = rest {
-        let Some(number) = Number::read(after) else { break };
-        let len = number.text.len();
-        if write(number).is_none() {
-            break;
-        }
-        (rest, count) = (&after[len..], count + 1);
-    }
-    input.rest = rest;
-    count
+fn more_numbers(input: &mut Scanner, write: impl FnMut(Number) -> Option<()>) -> usize {
+    input.more_numbers(write)
 }
 
 #[inline(always)]

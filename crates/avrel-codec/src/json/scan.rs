@@ -187,6 +187,16 @@ impl<'a> Scanner<'a> {
         Some(number)
     }
 
+    /// After an item of an array, reads further ones while they are numbers that `take` accepts. Returns how many.
+    ///
+    /// It may stop early, at one that is unusual or near the end of the text.
+    #[inline(always)]
+    pub fn more_numbers(&mut self, take: impl FnMut(Number<'a>) -> Option<()>) -> usize {
+        let count;
+        (self.rest, count) = Number::read_run(self.rest, take);
+        count
+    }
+
     /// Reads a value that must be a string.
     pub fn text(&mut self) -> Result<String> {
         if self.peek() != b'"' {

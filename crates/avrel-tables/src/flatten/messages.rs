@@ -229,7 +229,9 @@ impl<'l> Router<'l> {
 const MOST_NAMES: usize = 100;
 
 fn count(counts: &mut BTreeMap<String, u64>, names: Vec<String>) {
-    add_counts(counts, names.into_iter().map(|name| (name, 1)));
+    if !names.is_empty() {
+        add_counts(counts, names.into_iter().map(|name| (name, 1)));
+    }
 }
 
 pub(super) fn add_counts(counts: &mut BTreeMap<String, u64>, more: impl IntoIterator<Item = (String, u64)>) {

@@ -179,7 +179,7 @@ impl<'l> Shredder<'l> {
         loop {
             let count = input.block_len(are_empty == Some(true))?;
             if count == 0 {
-                return self.check_distinct(table, first);
+                return self.check_distinct(table, first, are_empty.is_some());
             }
             for _ in 0..count {
                 let open = self.add_row(table, holder.row);
@@ -198,16 +198,17 @@ impl<'l> Shredder<'l> {
         }
     }
 
-    fn check_distinct(&self, table: usize, first: usize) -> Result<()> {
+    fn check_distinct(&self, table: usize, first: usize, is_array: bool) -> Result<()> {
         let (draft, rows) = (&self.layout.drafts[table], &self.tables[table]);
         let (key, all) = (&draft.own_key[..], first..rows.holders.len());
-        if all.len() < 2 || (key == [0] && draft.is_indexed()) {
+        if all.len() < 2 || (is_array && key == [0]) {
             return Ok(());
         }
-        let cells = |row: usize| key.iter().map(move |&column| rows.columns[column].get(row));
         let repeated = if all.len() <= 16 {
-            all.clone().find(|&row| (first..row).any(|earlier| cells(row).eq(cells(earlier))))
+            let is_same = |row, other| key.iter().all(|&it| rows.columns[it].get(row) == rows.columns[it].get(other));
+            all.clone().find(|&row| (first..row).any(|earlier| is_same(row, earlier)))
         } else {
+            let cells = |row: usize| key.iter().map(move |&column| rows.columns[column].get(row));
             let mut seen = HashSet::default();
             all.clone().find(|&row| !seen.insert(cells(row).collect::<Vec<_>>()))
         };

@@ -32,52 +32,39 @@ impl Numbers {
     #[inline(always)]
     pub(super) fn add(&mut self, number: &Number) {
         match number.digits() {
-            Some((whole, scale)) if whole + scale <= DOUBLE_DIGITS => {
-                (self.whole_digits, self.scale) = (self.whole_digits.max(whole), self.scale.max(scale));
-                self.has_fraction |= scale > 0;
-            }
-            _ => *self = self.with_long_one(number.text()),
+            Some((whole, scale)) if whole + scale <= DOUBLE_DIGITS => self.add_short(whole, scale),
+            _ => self.add_long(number.text()),
         }
     }
 
-    /// Takes the numbers that an array starts with, and returns how many there were.
     #[inline(always)]
-    pub(super) fn add_run(&mut self, input: &mut Scanner) -> usize {
-        let (mut seen, mut ahead, mut count) = (*self, input.clone(), 0);
-        while let Some(number) = ahead.number() {
-            seen.add(&number);
-            (*input, count) = (ahead.clone(), count + 1);
-            if !ahead.eat_word(b",") {
-                break;
-            }
-        }
-        *self = seen;
+    fn add_short(&mut self, whole: u32, scale: u32) {
+        (self.whole_digits, self.scale) = (self.whole_digits.max(whole), self.scale.max(scale));
+        self.has_fraction |= scale > 0;
+    }
+
+    /// Takes the numbers that follow one in an array, and returns how many there were.
+    #[inline(never)]
+    pub(super) fn add_more(&mut self, input: &mut Scanner) -> usize {
+        let (mut whole_digits, mut scale) = (0, 0);
+        let count = input.more_numbers(|number| {
+            let (whole, after) = number.digits().filter(|(whole, after)| whole + after <= DOUBLE_DIGITS)?;
+            (whole_digits, scale) = (whole_digits.max(whole), scale.max(after));
+            Some(())
+        });
+        self.add_short(whole_digits, scale);
         count
     }
 
+    /// It takes the text, so that the usual path need not work out the value.
     #[inline(never)]
-    fn with_long_one(mut self, text: &[u8]) -> Numbers {
-        let Some(number) = Scanner::new(std::str::from_utf8(text).unwrap_or_default()).number() else {
-            return self;
-        };
-        let (mantissa, exponent) = split(number.text());
-        let fraction =
-            mantissa.iter().position(|&byte| byte == b'.').map_or(0, |point| mantissa.len() - point - 1)
-                as i64;
-        let whole = mantissa.iter().filter(|byte| byte.is_ascii_digit()).count() as i64 - fraction;
-        let exponent =
-            std::str::from_utf8(exponent).ok().and_then(|text| text.parse::<i32>().ok()).map_or(0, i64::from);
-        let clamp = |digits: i64| digits.clamp(0, 1 << 20) as u32;
-        self.whole_digits = self.whole_digits.max(clamp(whole + exponent)).max(1);
-        self.scale = self.scale.max(clamp(fraction - exponent));
+    fn add_long(&mut self, text: &[u8]) {
+        let Some(number) = Number::read(text) else { return };
+        let (whole, scale) = number.digits().unwrap_or_else(|| shifted_digits(text));
+        self.add_short(whole, scale);
         self.has_fraction |= !number.is_integer();
         self.exceeds_long |= number.is_integer() && number.to_i64().is_none();
-        self.exceeds_double = self.exceeds_double
-            || number.to_f64().is_none_or(|nearest| {
-                !significant(split(zmij::Buffer::new().format_finite(nearest).as_bytes()).0)
-                    .eq(significant(mantissa))
-            });
-        self
+        self.exceeds_double = self.exceeds_double || !fits_double(&number);
     }
 
     /// Python writes NaN and the infinities without quotes.
@@ -101,6 +88,28 @@ impl Numbers {
             exceeds_double: self.exceeds_double | other.exceeds_double,
         };
     }
+}
+
+/// How many digits come before and after the point, once the exponent is applied.
+fn shifted_digits(text: &[u8]) -> (u32, u32) {
+    let (mantissa, exponent) = split(text);
+    let fraction =
+        mantissa.iter().position(|&byte| byte == b'.').map_or(0, |point| mantissa.len() - point - 1) as i64;
+    let whole = mantissa.iter().filter(|byte| byte.is_ascii_digit()).count() as i64 - fraction;
+    let exponent =
+        std::str::from_utf8(exponent).ok().and_then(|text| text.parse::<i32>().ok()).map_or(0, i64::from);
+    let clamp = |digits: i64| digits.clamp(0, 1 << 20) as u32;
+    (clamp(whole + exponent).max(1), clamp(fraction - exponent))
+}
+
+/// Whether the nearest `double` prints as the same number.
+fn fits_double(number: &Number) -> bool {
+    number.to_i64().is_some_and(|it| it.unsigned_abs() <= 1 << f64::MANTISSA_DIGITS)
+        || number.to_f64().is_some_and(|nearest| {
+            let mut buffer = zmij::Buffer::new();
+            let printed = buffer.format_finite(nearest).as_bytes();
+            printed == number.text() || significant(split(printed).0).eq(significant(split(number.text()).0))
+        })
 }
 
 fn split(text: &[u8]) -> (&[u8], &[u8]) {

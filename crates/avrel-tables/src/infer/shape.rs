@@ -70,10 +70,9 @@ impl Reading {
     fn array(&self, items: &mut Shape, input: &mut Scanner, depth_left: u32) -> Result<()> {
         let mut count = 0;
         input.eat(b'[');
-        count += items.numbers.add_run(input);
         while input.has_next(b']', count)? {
             self.value(items, input, depth_left).map_err(|error| error.in_item(count))?;
-            count += 1;
+            count += 1 + if items.numbers.has_any() { items.numbers.add_more(input) } else { 0 };
         }
         Ok(())
     }

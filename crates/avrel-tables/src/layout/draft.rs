@@ -112,7 +112,7 @@ impl Draft {
     }
 
     /// Whether its first column is `_idx`.
-    pub(crate) fn is_indexed(&self) -> bool {
+    pub(super) fn is_indexed(&self) -> bool {
         self.columns.first().is_some_and(|first| first.column.source == super::naming::INDEX_SOURCE)
     }
 }

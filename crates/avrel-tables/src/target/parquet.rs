@@ -1,8 +1,10 @@
 //! Writes Parquet with its columns encoded in parallel, in row groups of bounded size.
 
+use std::hash::Hash;
 use std::io::Write;
 
 use arrow_array::cast::AsArray;
+use arrow_array::types::{Int32Type, Int64Type};
 use arrow_array::{Array, RecordBatch};
 use arrow_schema::{DataType, SchemaRef};
 use avrel_codec::Result;
@@ -53,7 +55,7 @@ impl<W: Write + Send> ParquetWriter<W> {
     }
 
     pub(crate) fn write(&mut self, batches: &[RecordBatch]) -> Result<()> {
-        self.open(batches.first())?;
+        self.open(batches.iter().max_by_key(|batch| batch.num_rows()))?;
         if let (Some((file, factory)), true) = (&self.file, self.columns.is_empty()) {
             self.columns = factory.create_column_writers(file.flushed_row_groups().len()).map_err(failed)?;
         }
@@ -102,7 +104,7 @@ impl<W: Write + Send> ParquetWriter<W> {
     }
 }
 
-/// For each leaf, whether it is text with few enough different values to gain from a dictionary, which is slow to build.
+/// For each leaf, whether it has few enough different values to gain from a dictionary, which is slow to build.
 fn find_repeats(array: &dyn Array, found: &mut Vec<bool>) {
     match array.data_type() {
         DataType::Struct(_) => {
@@ -110,10 +112,15 @@ fn find_repeats(array: &dyn Array, found: &mut Vec<bool>) {
         }
         DataType::List(_) => find_repeats(array.as_list::<i32>().values(), found),
         DataType::Map(..) => find_repeats(array.as_map().entries(), found),
-        DataType::Utf8 => {
-            let sample: Vec<&str> = array.as_string::<i32>().iter().flatten().take(1_024).collect();
-            found.push(sample.iter().collect::<foldhash::HashSet<_>>().len() * 4 <= sample.len());
-        }
+        DataType::Utf8 => found.push(repeats(array.as_string::<i32>(), 4)),
+        DataType::Int32 => found.push(repeats(array.as_primitive::<Int32Type>(), 16)),
+        DataType::Int64 => found.push(repeats(array.as_primitive::<Int64Type>(), 16)),
         _ => found.push(false),
     }
+}
+
+/// Whether each of the first values comes so many times on average.
+fn repeats<T: Eq + Hash>(values: impl IntoIterator<Item = Option<T>>, times: usize) -> bool {
+    let sample: Vec<T> = values.into_iter().flatten().take(1_024).collect();
+    sample.iter().collect::<foldhash::HashSet<_>>().len() * times <= sample.len()
 }
