@@ -15,7 +15,15 @@ JAVA_JOBS = ["decode", "decode evolved", "encode", "message decode"]
 
 def main() -> None:
     jobs, folder, names = sys.argv[1:], datasets.make(), [*datasets.USUAL, *datasets.SHAPES]
-    build = ["cargo", "build", "--release", "--quiet", "--manifest-path", "bench/peers/Cargo.toml"]
+    build = [
+        "cargo",
+        "build",
+        "--locked",
+        "--release",
+        "--quiet",
+        "--manifest-path",
+        "bench/peers/Cargo.toml",
+    ]
     (folder / "schemas").mkdir(exist_ok=True)
     for name in datasets.USUAL:
         shutil.copy2(folder / f"{name}.avsc", folder / "schemas")

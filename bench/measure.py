@@ -20,11 +20,13 @@ class Cost:
     mebibytes: float
 
 
-def run_once(command: Sequence[object]) -> Cost:
-    start = time.perf_counter()
-    with subprocess.Popen(
-        [str(word) for word in command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
-    ) as child:
+def run_once(command: Sequence[object], source: str = "") -> Cost:
+    """`source` is the file for standard input, if there is one."""
+    words, start = [str(word) for word in command], time.perf_counter()
+    with (
+        open(source or os.devnull) as stdin,
+        subprocess.Popen(words, stdin=stdin, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as child,
+    ):
         assert child.stderr
         errors = child.stderr.read()
         _, status, usage = os.wait4(child.pid, 0)
@@ -34,7 +36,7 @@ def run_once(command: Sequence[object]) -> Cost:
 
 
 def side_by_side(
-    commands: Sequence[Sequence[object]], rounds: int, before: Callable[[], object] = int
+    commands: Sequence[Sequence[object]], rounds: int, before: Callable[[], object] = lambda: None
 ) -> list[Cost]:
     """The best cost of each command. They take turns, so that a busy spell hits all of them."""
     costs: list[list[Cost]] = [[] for _ in commands]

@@ -1,14 +1,16 @@
-"""How the time of each command grows when an input of an awkward shape grows ten times."""
+"""How the time of each command and library entry point grows with inputs of awkward shapes."""
 
 import json
 import shutil
+import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
-from contextlib import chdir
+from collections.abc import Callable, Iterator
+from contextlib import chdir, contextmanager
 from pathlib import Path
 
 from measure import AVREL, heading, row, run_once
+from servers import Kafka, Registry
 
 Files = dict[str, str]
 
@@ -18,7 +20,10 @@ def record(name: str, fields: list[str]) -> str:
 
 
 def wide(size: int) -> tuple[Files, int]:
-    return {"a.avdl": record("Top", [f"long? f{at} = null;" for at in range(size)])}, 200
+    fields = [
+        f'Old @deprecated("no") f{at};' if at % 9 == 8 else f"long? f{at} = null;" for at in range(size)
+    ]
+    return {"a.avdl": '@deprecated("no") fixed Old(1);' + record("Top", fields)}, 200
 
 
 def deep(size: int) -> tuple[Files, int]:
@@ -56,6 +61,21 @@ def chain(size: int) -> tuple[Files, int]:
     return {"a.avdl": record("Top", ["C0 first;"]) + "".join(links) + record(f"C{length}", [])}, 20_000
 
 
+def tagged(size: int) -> tuple[Files, int]:
+    """Unions inside one another, whose records only an enum tells apart."""
+    inner = "union { null, A, B } inner = null;"
+    kinds = (f"enum Is{it} {{ {it} }}" + record(it, [inner, f"Is{it} kind;"]) for it in "AB")
+    return {"a.avdl": record("Top", [inner]) + "".join(kinds)}, 0
+
+
+def written_lines(shape: str, size: int) -> str:
+    """For the shapes whose random records would be small."""
+    if shape == "long_strings":
+        return (json.dumps({"s": 'é "text" ' * size * 10}) + "\n") * 50
+    depth = size // 70 + 1
+    return ('{"inner":' * (depth + 1) + "null" + ',"kind":"B"}' * depth + "}\n") * 1_000
+
+
 SHAPES: list[Callable[[int], tuple[Files, int]]] = [
     wide,
     deep,
@@ -64,6 +84,7 @@ SHAPES: list[Callable[[int], tuple[Files, int]]] = [
     many_files,
     huge_idl,
     chain,
+    tagged,
 ]
 COMMANDS = {
     "check": "check s",
@@ -76,50 +97,104 @@ COMMANDS = {
     "gen sql": "gen sql s --dialect sqlite",
     "doc": "doc s -o out",
     "diff": "diff s --against old",
+    "breaking": "breaking s --against old",
+    "idl": "idl call.avdl",
+    "preprocess": "preprocess -i bundle -o out -ie avsc -n -e -m ReferencesExpander AvroSorter",
     "schema show": "schema show top.avsc --as idl",
+    "schema fingerprint": "schema fingerprint top.avsc",
     "compat": "compat --reader top.avsc --writer top.avsc",
     "convert from JSON": "convert data.jsonl data.avro --schema top.avsc",
     "cat": "cat data.avro",
     "count": "count data.avro",
+    "info": "info data.avro",
+    "validate": "validate data.avro",
     "concat": "concat data.avro -o out.avro",
     "repair": "repair data.avro out.avro",
+    "random": "random --schema top.avsc -n 100",
+    "encode": "encode --schema top.avsc <data.jsonl",
+    "decode": "decode --schema top.avsc <datums",
     "infer": "infer data.jsonl",
-    "convert to Parquet": "convert data.avro out.parquet",
+    "infer --widen": "infer data.jsonl --widen inferred.avsc",
+    "extract": "extract --input data.jsonl -o -",
+    "convert to Parquet": "convert data.avro data.parquet",
+    "convert from Parquet": "convert data.parquet out.avro",
+    "convert to CSV": "convert data.avro out.csv",
     "flatten": "flatten data.avro -o out",
+    "registry apply": "registry apply s --strategy record --url {registry}",
+    "registry plan": "registry plan s --strategy record --url {registry}",
+    "breaking, to a registry": "breaking s --strategy record --against {registry}",
+    "registry pull": "registry pull --url {registry} -o out",
+    "registry export": "registry export --url {registry} -o backup.jsonl",
+    "registry import": "registry import backup.jsonl --url {spare}",
+    "kafka produce": "kafka produce {topic} data.jsonl --schema top.avsc --register {kafka} {spread}",
+    "kafka consume": "kafka consume {topic} --until-end {kafka}",
+    "flatten --topic": "flatten --topic {topic} --until-end -o out {kafka}",
+    "rpc call": "rpc call {rpc} call.avdl echo - <request.json",
 }
 
 
-def prepare(files: Files, count: int, size: int, folder: Path) -> None:
+def prepare(shape: Callable[[int], tuple[Files, int]], size: int) -> None:
+    files, count = shape(size)
     for name, text in files.items():
-        for root, version in (
-            ("s", text),
-            ("unformatted", text),
-            ("old", text.replace("; }", "; int old; }", 1)),
-        ):
-            (folder / root / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / root / name).write_text(version)
-    run_once([AVREL, "build", folder / "s", "-o", folder / "built"])
-    shutil.copy(folder / "built/Top.avsc", folder / "top.avsc")
+        old = text.replace("; }", "; int old; }", 1)
+        for root, version in ("s", text), ("unformatted", text), ("old", old):
+            Path(root, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(root, name).write_text(version)
+    run_once([AVREL, "build", "s", "-o", "built"])
+    shutil.copy("built/Top.avsc", "top.avsc")
+    Path("bundle/a").mkdir(parents=True)
+    Path("bundle/a/Top.avsc").write_text(
+        json.dumps(json.loads(Path("top.avsc").read_text()) | {"namespace": "a"})
+    )
+    Path("call.avdl").write_text('protocol P { import schema "top.avsc"; Top echo(Top top); }')
     if count:
-        run_once([AVREL, "random", folder / "data.jsonl", "--schema", folder / "top.avsc", "-n", count])
+        run_once([AVREL, "random", "data.jsonl", "--schema", "top.avsc", "-n", count])
     else:
-        (folder / "data.jsonl").write_text((json.dumps({"s": 'é "text" ' * size * 10}) + "\n") * 50)
+        Path("data.jsonl").write_text(written_lines(shape.__name__, size))
+    with open("data.jsonl") as lines:
+        Path("request.json").write_text(f'{{"top": {lines.readline()}}}')
+    for output, line in ("datums", "encode --schema top.avsc"), ("inferred.avsc", "infer -"):
+        with open("data.jsonl") as lines, open(output, "w") as file:
+            subprocess.run(
+                [AVREL, *line.split()], stdin=lines, stdout=file, stderr=subprocess.PIPE, check=True
+            )
+
+
+@contextmanager
+def rpc_server() -> Iterator[str]:
+    command = [AVREL, "rpc", "serve", "call.avdl", "--listen", "127.0.0.1:0"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stderr
+            yield next(line for line in server.stderr if line.startswith("Listening")).split()[-1]
+        finally:
+            server.kill()
+
+
+def time_commands(places: dict[str, str]) -> dict[str, float]:
+    seconds = {}
+    for name, line in COMMANDS.items():
+        words, _, source = line.format_map(places).partition("<")
+        seconds[name] = run_once([AVREL, *words.split()], source).seconds
+        shutil.rmtree("out", ignore_errors=True)
+        Path("out.avro").unlink(missing_ok=True)
+    return seconds
 
 
 def measure(shape: Callable[[int], tuple[Files, int]], size: int) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
-        prepare(*shape(size), size, Path(scratch))
-        times = {}
-        for name, line in COMMANDS.items():
-            times[name] = run_once([AVREL, *line.split()]).seconds * 1000
-            shutil.rmtree("out", ignore_errors=True)
-            Path("out.avro").unlink(missing_ok=True)
-        return times
+        prepare(shape, size)
+        with Registry("a.db") as node, Registry("b.db") as spare, Kafka() as kafka, rpc_server() as rpc:
+            places = {"registry": node.url, "spare": spare.url, "rpc": rpc, "topic": kafka.new_topic()}
+            places["kafka"] = f"-b {kafka.brokers} --registry {node.url}"
+            seconds = time_commands(places | {"spread": "-X sticky.partitioning.linger.ms=0"})
+            library = subprocess.check_output([Path(AVREL).with_name("library-bench"), node.url], text=True)
+        return seconds | {name: float(it) for name, it in (line.split("\t") for line in library.splitlines())}
 
 
 if __name__ == "__main__":
     shapes = [it for it in SHAPES if it.__name__ in sys.argv or len(sys.argv) == 1]
     results = [[measure(shape, size) for size in (1, 700, 7_000)] for shape in shapes]
     heading("Milliseconds: tiny, usual, ten times that", *(it.__name__.replace("_", " ") for it in shapes))
-    for command in COMMANDS:
-        row(command, *(", ".join(f"{times[command]:.0f}" for times in sizes) for sizes in results))
+    for name in results[0][0]:
+        row(name, *(", ".join(f"{1000 * seconds[name]:.0f}" for seconds in sizes) for sizes in results))

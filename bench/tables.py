@@ -127,7 +127,16 @@ def postgres(data: Path, folder: Path) -> None:
 
 
 def main() -> None:
-    build = ["cargo", "build", "--release", "--quiet", "-p", "arrow-peer", f"--target-dir={TARGET}/peers"]
+    build = [
+        "cargo",
+        "build",
+        "--locked",
+        "--release",
+        "--quiet",
+        "-p",
+        "arrow-peer",
+        f"--target-dir={TARGET}/peers",
+    ]
     subprocess.run(build, check=True, cwd="bench/peers")
     # Memory is first, since a child's peak counts from this process's.
     for job in (memory, inference, children, parquet, postgres):

@@ -1,9 +1,15 @@
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
 from peers import Java
 from servers import Postgres, Registry
+
+# A developer's own settings would send the tests to their servers.
+for name in list(os.environ):
+    if name.startswith(("AVREL_REGISTRY_", "AVREL_BROKERS", "AVREL_KAFKA_", "AVREL_RPC_", "AVREL_STORE")):
+        del os.environ[name]
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,7 @@ import sys
 import tempfile
 import time
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any, Self
@@ -23,6 +23,13 @@ from confluent_kafka.cimpl import NewTopic
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return int(listener.getsockname()[1])
+
+
+def wait_until(condition: Callable[[], bool]) -> None:
+    deadline = time.monotonic() + 90
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.003)
 
 
 class Postgres:
@@ -119,8 +126,8 @@ print(*(f"{it.host}:{it.port}" for it in owner.list_topics().brokers.values()), 
 sys.stdin.read()
 """
 
-    def __init__(self) -> None:
-        self.brokers = os.environ.get("AVREL_TEST_BROKERS", "")
+    def __init__(self, is_mock: bool = False) -> None:
+        self.brokers = "" if is_mock else os.environ.get("AVREL_TEST_BROKERS", "")
         self.mock = None
         if not self.brokers:
             command = [sys.executable, "-c", self.MOCK]

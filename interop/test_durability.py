@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 from peers import ROOT
-from servers import Postgres, Registry
+from servers import Postgres, Registry, wait_until
 
 # Subject, version, id and schema.
 Version = tuple[str, int, int, str]
@@ -66,8 +66,7 @@ def test_fifty_kills_lose_nothing_and_repeat_no_id(kind: str, postgres: Postgres
     for turn in range(50):
         with Registry(store) as node, ThreadPoolExecutor() as pool:
             writers = [pool.submit(write_until_failure, node, f"{turn}-{at}") for at in range(4)]
-            while '"status":200' not in node.logged():
-                time.sleep(0.002)
+            wait_until(lambda: '"status":200' in node.logged())
             time.sleep(delays.uniform(0, 0.06))
             node.process.kill()
             acknowledged += [version for writer in writers for version in writer.result()]
@@ -102,7 +101,7 @@ def test_nodes_recover_when_the_database_restarts(postgres: Postgres) -> None:
     with Registry(store) as one, Registry(store) as other, ThreadPoolExecutor() as pool:
         assert one.connect().register("first.", '"int"')[0] == 200
         writers = [pool.submit(write_until_failure, node, name) for node, name in [(one, "a"), (other, "b")]]
-        time.sleep(0.3)
+        wait_until(lambda: all(node.logged().count('"status":200') > 5 for node in (one, other)))
         postgres.crash()
         try:
             acknowledged = [version for writer in writers for version in writer.result()]

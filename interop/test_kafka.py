@@ -6,7 +6,7 @@ import signal
 import sqlite3
 import subprocess
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ from confluent_kafka.schema_registry import header_schema_id_serializer as in_he
 from confluent_kafka.schema_registry.avro import AvroDeserializer, AvroSerializer
 from confluent_kafka.serialization import MessageField, SerializationContext
 from peers import AVREL, avrel
-from servers import Kafka, Postgres, Registry
+from servers import Kafka, Postgres, Registry, wait_until
 
 MONEY = {"type": "record", "name": "Money", "fields": [{"name": "cents", "type": "long"}]}
 KEY = {"type": "record", "name": "Key", "fields": [{"name": "id", "type": "long"}]}
@@ -154,13 +154,6 @@ def database(request: pytest.FixtureRequest, tmp_path: Path, postgres: Postgres)
     return Database(str(tmp_path / "t.sqlite") if request.param == "sqlite" else postgres.new_database())
 
 
-def wait_until(condition: Callable[[], bool]) -> None:
-    deadline = time.monotonic() + 90
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
-
-
 def test_a_loader_that_is_killed_20_times_leaves_each_row_once(
     topic: Topic, database: Database, tmp_path: Path
 ) -> None:
@@ -207,3 +200,67 @@ def test_two_loaders_leave_each_row_once_through_rebalances(
         for loader in loaders:
             loader.kill()
     database.assert_holds(sent)
+
+
+@pytest.mark.parametrize("batch", [7, 1000])
+def test_tombstones_leave_the_last_state_of_each_key(
+    topic: Topic, database: Database, batch: int, tmp_path: Path
+) -> None:
+    key, items = {"name": "n", "type": "long"}, {"name": "xs", "type": {"type": "array", "items": "long"}}
+    value = {"type": "record", "name": "T", "fields": [key, items]}
+    (tmp_path / "t.avsc").write_text(json.dumps(value))
+    (tmp_path / "key.avsc").write_text(json.dumps({"type": "record", "name": "K", "fields": [key]}))
+    mapping = {"avroSchema": [value], "annotations": [{"path": "T.n", "isKey": True}]}
+    (tmp_path / "mapping.json").write_text(json.dumps(mapping))
+    schemas = ["--schema", tmp_path / "t.avsc", "--key-schema", tmp_path / "key.avsc", "--register"]
+    load = ["--topic", topic.name, "--until-end", "--batch", batch, "--mapping", tmp_path / "mapping.json"]
+    rng, latest = random.Random(batch), {}
+    for _ in range(3):
+        changes = [(rng.randrange(30), rng.choice([None, rng.randrange(99)])) for _ in range(60)]
+        lines = [{"key": {"n": n}, "value": None if x is None else {"n": n, "xs": [x]}} for n, x in changes]
+        topic.produce(lines, "--envelope", *schemas)
+        avrel("flatten", *load, "-o", database.place, *topic.flags)
+        latest |= dict(changes)
+        standing = sorted((n, x) for n, x in latest.items() if x is not None)
+        assert database.ask('select "T_n", value from "T_xs" order by 1') == standing
+        assert database.count() == len(standing)
+
+
+def test_a_signal_ends_produce_with_all_that_it_read_delivered(topic: Topic, tmp_path: Path) -> None:
+    fill(topic, tmp_path, range(1))
+    command = [AVREL, "kafka", "produce", topic.name, "-X", "linger.ms=60000", *topic.flags]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as producer:
+        assert producer.stdin and producer.stderr
+        # A pipe holds little, so the write ends only once the producer is reading.
+        producer.stdin.write(b'{"n": 1, "xs": []}\n' * 10_000)
+        producer.stdin.flush()
+        producer.send_signal(signal.SIGTERM)
+        assert producer.wait(60) == 1
+        sent = int(producer.stderr.read().split()[1])
+    assert len(topic.consume("--until-end")) == sent + 1 > 1
+
+
+def test_a_group_member_whose_brokers_are_gone_ends_on_a_signal() -> None:
+    with Kafka(is_mock=True) as cluster:
+        name, producer = cluster.new_topic(), Producer({"bootstrap.servers": cluster.brokers})
+        producer.produce(name, b"1")
+        assert producer.flush(20) == 0
+        command = [
+            AVREL,
+            "kafka",
+            "consume",
+            name,
+            "--group",
+            name,
+            "--from-beginning",
+            "-b",
+            cluster.brokers,
+        ]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as consumer:
+            assert consumer.stdout and consumer.stderr and consumer.stdout.readline() == b"1\n"
+            assert cluster.mock
+            cluster.mock.kill()
+            consumer.stderr.readline()
+            consumer.send_signal(signal.SIGTERM)
+            assert consumer.wait(120) == 1
+            assert b"cannot commit the offsets" in consumer.stderr.read()

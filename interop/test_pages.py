@@ -92,14 +92,16 @@ def assert_fits_a_phone(page: Page) -> None:
 
 
 @pytest.mark.parametrize(
-    "tree", [CORPUS / "trees/radar", CORPUS / "trees/ga4gh/avdl", ROOT / "interop/codegen/schemas"], ids=str
+    "tree",
+    [CORPUS / "trees/radar", CORPUS / "trees/ga4gh/avdl", ROOT / "interop/codegen/schemas"],
+    ids=lambda it: it.name,
 )
 def test_a_site_has_no_dead_links_and_no_page_that_nothing_leads_to(tree: Path, tmp_path: Path) -> None:
     avrel("doc", tree, "-o", tmp_path)
     reached = crawl(
         (tmp_path / "index.html").as_uri(), lambda url: Path(unquote(urlparse(url).path)).read_text()
     )
-    assert reached == len(list(tmp_path.rglob("*.html"))) + 3
+    assert reached == len(list(tmp_path.rglob("*.html"))) + len(["icon", "script", "style"])
 
 
 def test_the_site_is_searched_and_browsed_by_keyboard(page: Page, tmp_path: Path) -> None:

@@ -99,7 +99,7 @@ def test_the_worked_example(target: Target, tmp_path: Path) -> None:
         for name, columns, rows in stated_tables():
             assert target.read(name)[0] == [column.rstrip("*") for column in columns]
             assert target.rows(name) == rows
-    assert json.loads((tmp_path / "rejects.jsonl").read_text())["line"] == 5
+    assert [json.loads(it)["line"] for it in (tmp_path / "rejects.jsonl").read_text().splitlines()] == [5, 5]
     if target.kind == "sqlite":
         with target.connect() as database:
             assert database.execute("PRAGMA foreign_key_check").fetchall() == []
@@ -135,13 +135,13 @@ def test_a_killed_load_leaves_the_target_as_it_was(target: Target, tmp_path: Pat
     command = ["flatten", "-", "--schema", str(tmp_path / "t.avdl"), *target.flags]
     line = json.dumps({"a": 1, "xs": ["x" * 100] * 10}).encode() + b"\n"
     avrel(*command, stdin=line)
-    before = target.rows("T"), target.rows("T_xs"), sorted(tmp_path.glob("out.*/*"))
+    before = target.rows("T"), target.rows("T_xs"), sorted(tmp_path.glob("out/*"))
     with subprocess.Popen([AVREL, *command], stdin=subprocess.PIPE) as loader:
         assert loader.stdin
         # A pipe holds little, so most of this has been written to the target by now.
         loader.stdin.write(line * 40_000)
         loader.send_signal(signal.SIGKILL)
-    assert (target.rows("T"), target.rows("T_xs"), sorted(tmp_path.glob("out.*/*"))) == before
+    assert (target.rows("T"), target.rows("T_xs"), sorted(tmp_path.glob("out/*"))) == before
     avrel(*command, stdin=line)
     assert target.rows("T") == ["1, 1", "2, 1"]
 

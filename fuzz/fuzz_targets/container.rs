@@ -13,9 +13,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(reader) = Reader::with_limits(bytes, LIMITS) else { return };
     _ = Conversion::new(std::io::sink(), Format::json_lines(Encoding::Plain)).add_container(reader);
     let mut saved = Vec::new();
-    if let Ok(repaired) = repair(std::io::Cursor::new(bytes), &mut saved, LIMITS)
-        && let Ok(reader) = Reader::with_limits(saved.as_slice(), LIMITS)
-    {
+    if let Ok(repaired) = repair(std::io::Cursor::new(bytes), &mut saved, LIMITS) {
+        // The schema is printed anew, and may be longer than it was.
+        let reader =
+            Reader::with_limits(saved.as_slice(), Limits { max_block_bytes: 16 << 20, ..LIMITS }).unwrap();
         assert_eq!(reader.values().map(Result::unwrap).count() as u64, repaired.records);
     }
 });

@@ -70,8 +70,12 @@ fn messages(data: &Dataset, values: &[Value]) -> Result<()> {
     let theirs = GenericDatumReader::builder(&their_schema).build()?;
     data.race(
         "message decode",
+        &[("avrel", &|_| drain(messages.iter().map(|message| reader.view(message))))],
+    )?;
+    data.race(
+        "message decode owned",
         &[
-            ("avrel", &|_| drain(messages.iter().map(|message| reader.view(message)))),
+            ("avrel", &|_| drain(messages.iter().map(|message| reader.value(message)))),
             ("apache-avro", &|_| {
                 drain(messages.iter().map(|message| theirs.read_value(&mut message.as_slice())))
             }),

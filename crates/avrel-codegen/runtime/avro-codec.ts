@@ -16,36 +16,79 @@ const long = avro.types.LongType.__with({
   compare: (left: bigint, right: bigint) => Number(left > right) - Number(left < right),
 });
 
-/** The avsc type of a schema's text, with the values that the generated types describe. */
-export function parse(schema: string): avro.Type {
-  // JSON.parse would round the default of a long, so its digits go in as text.
-  const exact = schema.replace(/"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*/g, (token) =>
-    /^-?\d{16,19}$/.test(token) ? `"${token}"` : token,
-  );
-  const typeHook = (type: unknown) => {
-    (type as { fields?: Field[] }).fields?.forEach(adaptDefault);
-    return kind(type) === "long" ? long : undefined;
-  };
-  return avro.Type.forSchema(JSON.parse(exact), { typeHook });
-}
-
 interface Field {
-  type: unknown;
   default?: unknown;
 }
 
-function kind(type: unknown): unknown {
-  return (type as { type?: unknown }).type ?? type;
+function build(schema: string, adapt: (fields: Field[]) => void, registry = {}): avro.Type {
+  // JSON.parse would round the default of a long, so it is marked and made a bigint.
+  const marked = schema.replace(/"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*/g, (token) =>
+    /^-?\d{16,19}$/.test(token) ? `{"\\u0000":"${token}"}` : token,
+  );
+  const revive = (_: string, value: Record<string, string> | null) => (value?.["\0"] ? BigInt(value["\0"]) : value);
+  const typeHook = (json: unknown) => {
+    const { type = json, fields } = json as { type?: unknown; fields?: Field[] };
+    if (fields && (type === "record" || type === "error")) adapt(fields);
+    return type === "long" ? long : undefined;
+  };
+  return avro.Type.forSchema(JSON.parse(marked, revive), { typeHook, registry });
 }
 
-/** avsc takes no number as text, such as "NaN", and a union's default only from its first branch. */
-function adaptDefault(field: Field): void {
-  const first = kind(Array.isArray(field.type) ? field.type[0] : field.type);
-  if ((first === "null") !== (field.default === null)) {
-    delete field.default;
-  } else if ((first === "float" || first === "double") && typeof field.default === "string") {
-    field.default = Number(field.default);
+function dropDefaults(fields: Field[]): void {
+  fields.forEach((field) => delete field.default);
+}
+
+/** The avsc type of a schema's text, with the values that the generated types describe. */
+export function parse(schema: string): avro.Type {
+  const [written, registry]: [unknown[], Record<string, avro.Type>] = [[], {}];
+  const setAside = (fields: Field[]) => {
+    written.push(...fields.map((field) => field.default));
+    dropDefaults(fields);
+  };
+  build(schema, setAside, registry);
+  // Both builds meet the records in the order in which they are registered.
+  const typed = Object.values(registry).flatMap((type) => (type instanceof avro.types.RecordType ? type.fields : []));
+  const defaults = new Map(typed.map((field, at) => [field, written[at]]));
+  const pending = typed.values();
+  return build(schema, (fields) => {
+    for (const field of fields) {
+      field.default = adaptDefault((pending.next().value as avro.types.Field).type, field.default, defaults);
+    }
+  });
+}
+
+/** A default as avsc takes it, or undefined if it needs any branch of a union but the first. */
+function adaptDefault(type: avro.Type, value: unknown, defaults: Map<avro.types.Field, unknown>): unknown {
+  const { types, itemsType, valuesType, fields } = type as Partial<{
+    types: avro.Type[];
+    itemsType: avro.Type;
+    valuesType: avro.Type;
+    fields: avro.types.Field[];
+  }>;
+  const adapt = (inner: avro.Type, part: unknown) => adaptDefault(inner, part, defaults);
+  const isObject = typeof value === "object" && value !== null && !Array.isArray(value);
+  const object = (entries: [string, unknown][]) =>
+    entries.some(([, part]) => part === undefined) ? undefined : Object.fromEntries(entries);
+  if (types) return adapt(types[0], value);
+  if (itemsType && Array.isArray(value)) {
+    const items = value.map((item) => adapt(itemsType, item));
+    return items.includes(undefined) ? undefined : items;
   }
+  if (valuesType && isObject) return object(Object.entries(value).map(([key, part]) => [key, adapt(valuesType, part)]));
+  if (fields && isObject) {
+    const given = new Map(Object.entries(value));
+    const part = (field: avro.types.Field) => (given.has(field.name) ? given.get(field.name) : defaults.get(field));
+    const isKnown = [...given.keys()].every((name) => fields.some((field) => field.name === name));
+    return isKnown ? object(fields.map((field) => [field.name, adapt(field.type, part(field))])) : undefined;
+  }
+  if (type === long) return typeof value === "bigint" || Number.isInteger(value) ? String(value) : undefined;
+  if (type.typeName === "float" || type.typeName === "double") {
+    const isWord = typeof value === "string" && /^(NaN|-?Infinity)$/.test(value);
+    return isWord || typeof value === "number" || typeof value === "bigint" ? Number(value) : undefined;
+  }
+  const isBinary = type.typeName === "bytes" || type.typeName === "fixed";
+  const isBytes = isBinary && typeof value === "string" && [...value].every((character) => character <= "\xff");
+  return type.isValid(isBytes ? Buffer.from(value, "latin1") : value) ? value : undefined;
 }
 
 /** Reads and writes the values of one schema. */
@@ -73,7 +116,7 @@ export class Codec<T> {
 
   /** A decoder for the datums of another version of the schema. Make it once. */
   decoderFrom(writer: string): (datum: Buffer) => T {
-    const resolver = this.type.createResolver(parse(writer));
+    const resolver = this.type.createResolver(build(writer, dropDefaults));
     return (datum) => this.type.fromBuffer(datum, resolver) as T;
   }
 }

@@ -113,7 +113,9 @@ fn named_types(roots: &[Schema]) -> Result<Vec<Schema>> {
     let ids = graph.named_types(&roots.iter().map(Schema::id).collect::<Vec<_>>());
     let by_name: BTreeMap<_, _> = ids.into_iter().map(|id| (graph[id].label(), first.at(id))).collect();
     // Only a leniently read schema can have such a name.
-    if let Some(name) = by_name.values().flat_map(text::names_in).find(|name| !text::is_name(name)) {
+    if let Some(name) =
+        by_name.values().flat_map(text::names_in).find(|name| !avrel_schema::is_identifier(name))
+    {
         return Err(refuse(format!("{name:?} is not a valid name")));
     }
     Ok(by_name.into_values().collect())

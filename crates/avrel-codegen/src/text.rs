@@ -38,11 +38,6 @@ pub(crate) fn starting_with_letter(name: String, letter: char) -> String {
     if name.starts_with(char::is_alphabetic) { name } else { format!("{letter}{name}") }
 }
 
-pub(crate) fn is_name(name: &str) -> bool {
-    name.starts_with(|first: char| first == '_' || first.is_alphabetic())
-        && name.chars().all(|character| character == '_' || character.is_alphanumeric())
-}
-
 /// The parts of a type's own name, and its fields or symbols.
 pub(crate) fn names_in(schema: &Schema) -> Vec<&str> {
     let mut names: Vec<&str> = schema.root().label().split('.').collect();

@@ -10,7 +10,9 @@ use avrel_tables::Dialect;
 use foldhash::HashMap;
 
 use crate::reach::Reach;
-use crate::rules::{CHANGE, CODE_TYPE, KEY_CHANGED, MESSAGE_REMOVED, TABLE_CHANGED};
+use crate::rules::{
+    CHANGE, CODE_TYPE, KEY_CHANGED, LOGICAL_TYPE_CHANGED, MESSAGE_REMOVED, TABLE_CHANGED, UNIT_CHANGED,
+};
 use crate::{Finding, Grade, Origin, Rule, code, json, meaning, tables, wire};
 
 /// What to look for.
@@ -164,10 +166,15 @@ impl Comparison {
         }
     }
 
-    /// Checks that data can be exchanged with a version before that one, for the pairs whose level is transitive.
+    /// Checks that data keeps its values when it is exchanged with a version before that one, for the pairs whose level is transitive.
     pub fn add_earlier(&mut self, old: &Origin, new: &Origin, pairs: &[Pair]) {
         for group in groups([old, new], pairs.iter().filter(|pair| pair.level.is_transitive())) {
             wire::check(self, &group, false);
+            for (node, types) in group.changed() {
+                let drafts = types.changes.iter().flat_map(|it| meaning::of_change(&group, types, it));
+                let of_values = |it: &Draft| [&UNIT_CHANGED, &LOGICAL_TYPE_CHANGED].contains(&it.rule);
+                self.report_all(&group, node, drafts.filter(of_values).collect());
+            }
         }
     }
 

@@ -7,7 +7,7 @@ use avrel_schema::diagnostic::abridge;
 use avrel_schema::diff::{Change, ChangeKind, Counterparts, matched_types};
 use avrel_schema::json::Object;
 use avrel_schema::plan::Direction;
-use avrel_schema::{Field, Graph, Kind, Type, TypeId};
+use avrel_schema::{Field, Graph, Kind, Logical, Type, TypeId};
 
 use crate::Comparison;
 use crate::comparison::{Draft, Group};
@@ -20,7 +20,9 @@ pub(crate) fn of_change(group: &Group, types: &Counterparts, change: &Change) ->
         change.old_field.zip(change.new_field).map(|(from, to)| (&old.fields()[from], &new.fields()[to]));
     let draft = |rule, message| Draft::of(rule, types, change, message);
     let attribute = |key: &str, rule, old: &Object, new: &Object| {
-        let (old, new) = old.get(key).zip(new.get(key)).filter(|(old, new)| old != new)?;
+        // Once it is gone, a later change could give it any value.
+        let (old, new) = Some((old.get(key)?, new.get(key))).filter(|&(old, new)| Some(old) != new)?;
+        let new = new.map_or("removed".into(), ToString::to_string);
         Some(
             draft(rule, format!("`{key}` was {old}, and is {new}"))
                 .fix("keep it, and use a new field for the other"),
@@ -28,6 +30,14 @@ pub(crate) fn of_change(group: &Group, types: &Counterparts, change: &Change) ->
     };
     // The plan speaks for the logical types that Avro knows.
     let of_types = |old: &Type, new: &Type| {
+        if let (Kind::String, Some(Logical::Decimal { .. } | Logical::BigDecimal), None) =
+            (&old.kind, new.logical, old.logical)
+        {
+            let message = "a `string` becomes a decimal, which takes its bytes for a binary number".into();
+            return Some(
+                draft(&LOGICAL_TYPE_CHANGED, message).fix("keep it, and use a new field for the other"),
+            );
+        }
         let is_unknown = old.logical.is_none() || new.logical.is_none();
         let logical = attribute("logicalType", &LOGICAL_TYPE_CHANGED, &old.attributes, &new.attributes);
         attribute("unit", &UNIT_CHANGED, &old.attributes, &new.attributes).or(logical.filter(|_| is_unknown))

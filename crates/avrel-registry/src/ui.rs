@@ -160,6 +160,7 @@ fn check(session: Session, subject: &str, text: &str) -> Result<pages::Verdict> 
         latest.filter(|_| Schema::parse_lenient(text).is_err()).map(|it| it.content.references.clone());
     let (body, mut answer) =
         (SchemaBody::avro(text, references.unwrap_or_default()), pages::Verdict::default());
+    answer.refusals.extend(crate::rules::check_subject(subject).err().map(|error| error.message));
     if matches!(session.mode(subject), Mode::ReadOnly | Mode::ReadOnlyOverride) {
         answer.refusals.push("The subject is read-only.".into());
     }

@@ -33,22 +33,28 @@ pub(crate) struct DefaultEncoder<'a> {
     allows_unknown: bool,
     out: Vec<u8>,
     values_left: usize,
-    /// The first value that its logical type makes doubtful.
-    warning: Option<Diagnostic>,
+    doubts: Doubts,
+}
+
+/// What logical types make of a default that fits the underlying types.
+#[derive(Clone, Default)]
+pub(crate) struct Doubts {
+    /// For the first value that does not suit one.
+    pub warning: Option<Diagnostic>,
+    pub has_mistaken_decimal: bool,
 }
 
 impl<'a> DefaultEncoder<'a> {
-    /// Gives the bytes, and a warning if they do not suit a logical type.
     pub(crate) fn encode(
         graph: &'a Graph,
         ty: TypeId,
         json: &'a Json,
         allows_unknown: bool,
-    ) -> Result<(Box<[u8]>, Option<Diagnostic>), Misfit<'a>> {
-        let mut encoder =
-            Self { graph, allows_unknown, out: Vec::new(), values_left: MAX_DEFAULT_VALUES, warning: None };
+    ) -> Result<(Box<[u8]>, Doubts), Misfit<'a>> {
+        let (values_left, doubts) = (MAX_DEFAULT_VALUES, Doubts::default());
+        let mut encoder = Self { graph, allows_unknown, out: Vec::new(), values_left, doubts };
         match encoder.value(ty, json, 0) {
-            Ok(()) => Ok((encoder.out.into(), encoder.warning)),
+            Ok(()) => Ok((encoder.out.into(), encoder.doubts)),
             Err(misfit) if misfit.is_endless() => Err(Misfit { json, ..misfit }),
             Err(misfit) => Err(misfit),
         }
@@ -80,8 +86,13 @@ impl<'a> DefaultEncoder<'a> {
             }
             (kind, value) => {
                 self.scalar(kind, value).ok_or(misfit(Reason::Value))?;
-                if let (Some(logical), None) = (graph[ty].logical, &self.warning) {
-                    self.warning = logical_default::warning(logical, kind, json);
+                if let Some(warning) =
+                    graph[ty].logical.and_then(|it| logical_default::warning(it, kind, json))
+                {
+                    // No bytes at all are read as zero, which is what they are meant as.
+                    self.doubts.has_mistaken_decimal |=
+                        matches!(kind, Kind::Bytes | Kind::Fixed(_)) && json.as_str() != Some("");
+                    self.doubts.warning.get_or_insert(warning);
                 }
             }
         }
@@ -118,7 +129,7 @@ impl<'a> DefaultEncoder<'a> {
         json: &'a Json,
         depth: usize,
     ) -> Result<(), Misfit<'a>> {
-        let (start, had_warning) = (self.out.len(), self.warning.is_some());
+        let (start, doubts) = (self.out.len(), self.doubts.clone());
         let mut nearest = Misfit { json, ty, reason: Reason::Value };
         for (index, &branch) in branches.iter().enumerate() {
             self.long(index as i64);
@@ -129,7 +140,7 @@ impl<'a> DefaultEncoder<'a> {
                 Err(_) => {}
             }
             self.out.truncate(start);
-            self.warning.take_if(|_| !had_warning);
+            self.doubts = doubts.clone();
         }
         Err(nearest)
     }

@@ -113,6 +113,8 @@ pub struct Field {
     pub default: Option<Json>,
     /// The default in Avro's binary encoding. Absent too if a leniently read default does not fit.
     pub encoded_default: Option<Box<[u8]>>,
+    /// Whether the default holds a decimal that was written as digits, and so means another number.
+    pub has_mistaken_default: bool,
     /// How the field counts in the sort order.
     pub order: Order,
     /// The earlier names under which a reader recognises the field.

@@ -35,7 +35,7 @@ pub use diagnostic::{Code, Diagnostic, Report, Severity};
 pub use graph::{Enum, Field, Fixed, Graph, Kind, Named, Order, Record, Type, TypeId, primitive};
 pub use limits::Limits;
 pub use logical::{Logical, TimeUnit};
-pub use name::Name;
+pub use name::{Name, is_identifier};
 pub use plan::Plan;
 pub use print::{idl_doc_text, types_to_idl, types_to_json};
 pub use projection::Reshape;

@@ -36,6 +36,9 @@ pub const MAX_INFERRED_FIELDS: usize = 500_000;
 /// How many values a schema may have once each use of a type is written out, to be given columns.
 pub const MAX_COLUMNS: usize = 100_000;
 
+/// How deeply the columns that are written to Arrow or Parquet nest. Readers stop near 64 levels, or 100 of Parquet's.
+pub const MAX_ARROW_NESTING: usize = 48;
+
 /// The limits on data. They are far above real use, and can be raised.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {

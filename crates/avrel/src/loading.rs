@@ -5,9 +5,13 @@ use std::io::{self, Read};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use avrel_client::kafka::{Consumer, Decoding, Error, Event, Offsets, Result, Stored, Unusable};
+use avrel_client::kafka::{
+    self, Consumer, Decoding, Error, Event, Offsets, Printer, Result, Stored, Unusable,
+};
+use avrel_client::registry::{Client, Deserializer, Part};
+use avrel_schema::json::Json;
 use avrel_schema::{Limits, Schema};
-use avrel_tables::{Input, Load, Message};
+use avrel_tables::{Input, Layout, Load, Message};
 
 const MOST_BATCH_BYTES: usize = 32 << 20;
 /// How long the first message of a batch may wait for others.
@@ -19,10 +23,13 @@ pub struct Loader {
     consumer: Consumer,
     /// With none, messages are JSON.
     decoding: Option<Decoding>,
+    /// Shows the keys of tombstones.
+    keys: Printer,
+    /// The field whose text a key is, if it does not name its fields itself.
+    pub key_field: Option<String>,
     /// The most messages in one batch.
     pub batch_size: usize,
-    /// The limits on each message.
-    pub limits: Limits,
+    limits: Limits,
 }
 
 /// Some messages, in the order in which they came.
@@ -37,7 +44,8 @@ pub struct Batch {
 enum Content {
     Json,
     Avro(usize, Vec<u8>),
-    Tombstone,
+    /// With its key as JSON.
+    Tombstone(Vec<u8>),
     Unusable(avrel_codec::Error),
 }
 
@@ -49,14 +57,18 @@ pub struct Added {
     pub rejected: Vec<Unusable>,
     /// How many of those could not even be opened, and so never reached the load.
     pub unopened: u64,
-    /// How many had no value.
+    /// How many had no value, and came while there were no tables.
     pub tombstones: u64,
 }
 
 impl Loader {
     /// To keep offsets in a target, the consumer must start at [`Start::Kept`](avrel_client::kafka::Start::Kept).
-    pub fn new(consumer: Consumer, decoding: Option<Decoding>) -> Loader {
-        Loader { consumer, decoding, batch_size: 100_000, limits: Limits::DEFAULT }
+    /// With no registry, messages are JSON.
+    pub fn new(consumer: Consumer, registry: Option<&Client>, limits: Limits) -> Loader {
+        let deserializer = |client| Deserializer::new(client).with_limits(limits);
+        let decoding = registry.map(|it| Decoding::new(deserializer(it), Part::Value));
+        let keys = Printer::new(registry.map(|it| [deserializer(it), deserializer(it)]));
+        Loader { consumer, decoding, keys, key_field: None, batch_size: 100_000, limits }
     }
 
     fn note_prefix(&self) -> String {
@@ -94,7 +106,11 @@ impl Loader {
                     };
                     let content = match content {
                         Err(Error::Unusable(unusable)) => Content::Unusable(unusable.reason),
-                        content => content?.unwrap_or(Content::Tombstone),
+                        Ok(None) => {
+                            Content::Tombstone(key_of(&message, &mut self.keys, self.key_field.as_deref())?)
+                        }
+                        Ok(Some(content)) => content,
+                        Err(other) => return Err(other),
                     };
                     batch.bytes += 200
                         + 2 * message.value().map_or(0, <[u8]>::len)
@@ -131,13 +147,13 @@ impl Loader {
             }
             *next = message.offset + 1;
             match content {
-                Content::Tombstone => added.tombstones += 1,
                 Content::Unusable(reason) => added.rejected.push(Unusable { message, reason }),
                 content => usable.push((message, content)),
             }
         }
         let messages = usable.iter().map(|(message, content)| match content {
             Content::Avro(number, datum) => Message::Avro(*number, datum),
+            Content::Tombstone(key) => Message::Deletion(key),
             _ => Message::Json(message.value.as_deref().unwrap_or_default()),
         });
         added.unopened = added.rejected.len() as u64;
@@ -152,10 +168,38 @@ impl Loader {
         Ok(added)
     }
 
+    /// Notes which root tables the topic fills. Fails if earlier loads filled only others, since they share the offsets.
+    pub fn claim_tables(&self, layout: &Layout, load: &mut Load, may_be_new: bool) -> Result<()> {
+        let (topic, roots) = (self.consumer.topic(), layout.tables().iter().filter(|it| it.holder.is_none()));
+        let (key, names) = (format!("tables of {topic}"), Vec::from_iter(roots.map(|it| it.name.as_str())));
+        match load.notes().get(&key) {
+            Some(known) if !may_be_new && !known.split(", ").any(|it| names.contains(&it)) => {
+                Err(Error::Kafka(format!(
+                    "the target has offsets for loading {topic} into {known}, so other tables would miss its earlier messages; use another target"
+                )))
+            }
+            _ => {
+                load.note(key, names.join(", "));
+                Ok(())
+            }
+        }
+    }
+
     /// Tells the group of the offsets in a committed load's notes. Only tools that watch its lag use them.
     pub fn publish_progress(&self, notes: &BTreeMap<String, String>) {
         _ = self.consumer.commit(&self.offsets(notes), false);
     }
+}
+
+/// A key that is text is a field's value, or else may be JSON itself.
+fn key_of(message: &kafka::Message, keys: &mut Printer, field: Option<&str>) -> Result<Vec<u8>> {
+    let mut key = Vec::new();
+    keys.key(message, &mut key)?;
+    Ok(match (field, key.first()) {
+        (_, Some(b'{' | b'n')) => key,
+        (Some(field), _) => [format!("{{{}:", Json::from(field)).as_bytes(), &key, b"}"].concat(),
+        (None, _) => message.key().unwrap_or_default().into(),
+    })
 }
 
 impl Batch {
@@ -180,7 +224,7 @@ impl Batch {
             let untyped =
                 || avrel_codec::Error::new(avrel_codec::ErrorKind::Invalid, "it does not name its type");
             match content {
-                Content::Tombstone => added.tombstones += 1,
+                Content::Tombstone(_) => added.tombstones += 1,
                 Content::Unusable(reason) => added.rejected.push(Unusable { message, reason }),
                 _ => added.rejected.push(Unusable { message, reason: untyped() }),
             }

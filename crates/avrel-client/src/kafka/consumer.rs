@@ -1,19 +1,20 @@
 //! Reads a topic, alone or as a member of a group. It commits nothing unless it is told to.
 
-use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
-use rdkafka::config::RDKafkaLogLevel;
-use rdkafka::consumer::{BaseConsumer, CommitMode, Consumer as _, ConsumerContext, RebalanceProtocol};
-use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode};
-use rdkafka::message::{BorrowedMessage, Headers, Message as _};
-use rdkafka::types::RDKafkaRespErr;
-use rdkafka::{ClientContext, Offset, TopicPartitionList};
+use rdkafka::consumer::{BaseConsumer, CommitMode, Consumer as _};
+use rdkafka::error::{KafkaError, RDKafkaErrorCode};
+use rdkafka::message::Message as _;
+use rdkafka::{Offset, TopicPartitionList};
 
-use super::settings::{Watcher, partitions, refused};
-use super::{Error, Result, Settings, Stored};
+use super::membership::{Membership, take};
+use super::settings::{partitions, refused};
+use super::{Error, Message, Result, Settings};
+
+/// How long the last commit and leaving a group may each take, once every broker is known to be lost.
+const LAST_CHANCE: Duration = Duration::from_secs(2);
 
 /// For some partitions, the offset of the next message to read.
 pub type Offsets = BTreeMap<i32, i64>;
@@ -59,17 +60,14 @@ pub enum Event<'c> {
     End,
 }
 
-/// One message, still in librdkafka's buffer.
-pub struct Message<'c>(BorrowedMessage<'c>);
-
 /// Reads one topic.
 pub struct Consumer {
-    consumer: BaseConsumer<Membership>,
+    consumer: Arc<BaseConsumer<Membership>>,
     topic: String,
     reading: Reading,
     timeout: Duration,
     ends: Offsets,
-    progress: RefCell<Progress>,
+    progress: Mutex<Progress>,
 }
 
 #[derive(Default)]
@@ -80,64 +78,6 @@ struct Progress {
     unfinished: Option<BTreeSet<i32>>,
     /// When every broker was lost, if nothing has come since.
     cut_off_at: Option<Instant>,
-}
-
-struct Membership {
-    watcher: Watcher,
-    changes: Mutex<Changes>,
-}
-
-#[derive(Default)]
-struct Changes {
-    /// Partitions that wait for their offsets.
-    offered: Option<Vec<i32>>,
-    revoked: Vec<i32>,
-    is_closing: bool,
-}
-
-impl Membership {
-    fn changes(&self) -> MutexGuard<'_, Changes> {
-        self.changes.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl ClientContext for Membership {
-    fn log(&self, level: RDKafkaLogLevel, facility: &str, message: &str) {
-        self.watcher.log(level, facility, message);
-    }
-
-    fn error(&self, error: KafkaError, reason: &str) {
-        self.watcher.error(error, reason);
-    }
-}
-
-fn is_cooperative(consumer: &BaseConsumer<Membership>) -> bool {
-    matches!(consumer.rebalance_protocol(), RebalanceProtocol::Cooperative)
-}
-
-fn take(consumer: &BaseConsumer<Membership>, list: &TopicPartitionList) -> KafkaResult<()> {
-    if is_cooperative(consumer) { consumer.incremental_assign(list) } else { consumer.assign(list) }
-}
-
-impl ConsumerContext for Membership {
-    fn rebalance(&self, consumer: &BaseConsumer<Self>, event: RDKafkaRespErr, list: &mut TopicPartitionList) {
-        let (mut changes, partitions) =
-            (self.changes(), list.elements().iter().map(|it| it.partition()).collect());
-        match event {
-            RDKafkaRespErr::RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS if changes.is_closing => {
-                _ = take(consumer, list)
-            }
-            RDKafkaRespErr::RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS => changes.offered = Some(partitions),
-            _ => {
-                changes.revoked.extend::<Vec<i32>>(partitions);
-                _ = if is_cooperative(consumer) {
-                    consumer.incremental_unassign(list)
-                } else {
-                    consumer.unassign()
-                };
-            }
-        }
-    }
 }
 
 impl Consumer {
@@ -156,9 +96,9 @@ impl Consumer {
             own.set("auto.offset.reset", "error");
         }
         let context = Membership { watcher: settings.watcher(), changes: Mutex::default() };
-        let consumer = own.config(&defaults)?.create_with_context(context).map_err(refused)?;
+        let consumer = Arc::new(own.config(&defaults)?.create_with_context(context).map_err(refused)?);
         let (topic, timeout, ends, progress) =
-            (topic.to_owned(), settings.timeout, Offsets::new(), RefCell::default());
+            (topic.to_owned(), settings.timeout, Offsets::new(), Mutex::default());
         let mut consumer = Consumer { consumer, topic, reading, timeout, ends, progress };
         consumer.open()?;
         Ok(consumer)
@@ -184,7 +124,7 @@ impl Consumer {
         };
         self.ends = self.look_up(&wanted, Offset::End)?;
         let (ends, has_group) = (self.ends.clone().into_iter(), self.reading.group.is_some());
-        self.progress.get_mut().starts = match self.reading.start {
+        let starts = match self.reading.start {
             Start::End if !has_group => ends.collect(),
             Start::Offset(offset) => ends
                 .map(|(it, end)| {
@@ -194,6 +134,7 @@ impl Consumer {
             Start::Time(time) => ends.chain(self.look_up(&wanted, Offset::Offset(time))?).collect(),
             _ => Offsets::new(),
         };
+        self.progress().starts = starts;
         if has_group {
             return self.consumer.subscribe(&[&self.topic]).map_err(|error| self.failure(error));
         }
@@ -224,6 +165,26 @@ impl Consumer {
         found.elements().iter().filter_map(offset).collect()
     }
 
+    fn progress(&self) -> MutexGuard<'_, Progress> {
+        self.progress.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// For what librdkafka would wait on for a minute or more. The work is left to finish by itself if it takes too long.
+    fn in_time<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&BaseConsumer<Membership>) -> T + Send + 'static,
+    ) -> Option<T> {
+        let (consumer, (done, result)) = (self.consumer.clone(), mpsc::channel());
+        let patience = if self.progress().cut_off_at.is_some() { LAST_CHANCE } else { self.timeout };
+        let finish = move || {
+            let result = work(&consumer);
+            drop(consumer);
+            done.send(result)
+        };
+        std::thread::Builder::new().spawn(finish).ok()?;
+        result.recv_timeout(patience).ok()
+    }
+
     fn failure(&self, error: impl std::fmt::Display) -> Error {
         self.consumer.context().watcher.failure(&format!("read the topic {}", self.topic), error)
     }
@@ -237,7 +198,7 @@ impl Consumer {
     pub fn resume(&self, kept: &Offsets) -> Result<()> {
         let Some(offered) = self.consumer.context().changes().offered.take() else { return Ok(()) };
         let (mut progress, is_stored) =
-            (self.progress.borrow_mut(), self.reading.group.is_some() && self.reading.start != Start::Kept);
+            (self.progress(), self.reading.group.is_some() && self.reading.start != Start::Kept);
         let pinned = if is_stored && self.reading.start == Start::End {
             self.ends_of_new(&offered)?
         } else {
@@ -275,7 +236,7 @@ impl Consumer {
             return Ok(event);
         }
         let polled = self.consumer.poll(patience);
-        let mut progress = self.progress.borrow_mut();
+        let mut progress = self.progress();
         let finish = |progress: &mut Progress, partition| {
             progress.unfinished.iter_mut().for_each(|it| _ = it.remove(&partition))
         };
@@ -314,7 +275,7 @@ impl Consumer {
     }
 
     fn follow_changes(&self) -> Result<Option<Event<'_>>> {
-        let (mut changes, mut progress) = (self.consumer.context().changes(), self.progress.borrow_mut());
+        let (mut changes, mut progress) = (self.consumer.context().changes(), self.progress());
         if !changes.revoked.is_empty() {
             let revoked = std::mem::take(&mut changes.revoked);
             progress.unfinished.iter_mut().for_each(|it| it.retain(|partition| !revoked.contains(partition)));
@@ -355,8 +316,15 @@ impl Consumer {
         if list.count() == 0 {
             return Ok(());
         }
-        let committed = self.consumer.commit(&list, if waits { CommitMode::Sync } else { CommitMode::Async });
-        committed.map_err(|error| self.consumer.context().watcher.failure("commit the offsets", error))
+        let committed = match waits {
+            true => self.in_time(move |consumer| consumer.commit(&list, CommitMode::Sync)),
+            false => Some(self.consumer.commit(&list, CommitMode::Async)),
+        };
+        let reason =
+            committed.map_or(Some("no broker has answered in time".into()), |it| Some(it.err()?.to_string()));
+        reason.map_or(Ok(()), |reason| {
+            Err(self.consumer.context().watcher.failure("commit the offsets", reason))
+        })
     }
 }
 
@@ -365,57 +333,12 @@ impl Drop for Consumer {
         // Leaving a group waits for any assignment to be answered.
         _ = self.reading.group.is_some().then(|| self.resume(&Offsets::new()));
         self.consumer.context().changes().is_closing = true;
-        // rdkafka would wait in steps of 100 ms.
-        let is_closing = self.consumer.close_queue().is_ok();
-        while is_closing && !self.consumer.closed() {
-            self.consumer.poll(Duration::from_millis(1));
-        }
-    }
-}
-
-#[allow(missing_docs)]
-impl Message<'_> {
-    pub fn partition(&self) -> i32 {
-        self.0.partition()
-    }
-
-    pub fn offset(&self) -> i64 {
-        self.0.offset()
-    }
-
-    /// In milliseconds since 1970.
-    pub fn time(&self) -> Option<i64> {
-        self.0.timestamp().to_millis()
-    }
-
-    pub fn key(&self) -> Option<&[u8]> {
-        self.0.key()
-    }
-
-    /// None for a tombstone.
-    pub fn value(&self) -> Option<&[u8]> {
-        self.0.payload()
-    }
-
-    pub fn headers(&self) -> impl Iterator<Item = (&str, Option<&[u8]>)> {
-        // rdkafka panics on a name that is not UTF-8, which Kafka's protocol does not allow.
-        let all = self
-            .0
-            .headers()
-            .into_iter()
-            .flat_map(|headers| (0..headers.count()).map(move |at| (headers, at)));
-        all.filter_map(|(headers, at)| std::panic::catch_unwind(|| headers.get(at)).ok())
-            .map(|it| (it.key, it.value))
-    }
-
-    pub fn to_stored(&self) -> Stored {
-        let headers = self.headers().map(|(name, value)| (name.to_owned(), value.map(Into::into))).collect();
-        Stored {
-            partition: self.partition(),
-            offset: self.offset(),
-            key: self.key().map(Into::into),
-            value: self.value().map(Into::into),
-            headers,
-        }
+        self.in_time(|consumer| {
+            // rdkafka would wait in steps of 100 ms.
+            let is_closing = consumer.close_queue().is_ok();
+            while is_closing && !consumer.closed() {
+                consumer.poll(Duration::from_millis(1));
+            }
+        });
     }
 }

@@ -155,7 +155,8 @@ impl Printer {
         self.value(message, out).map(|()| out.push(b'}'))
     }
 
-    fn key(&mut self, message: &Message, out: &mut Vec<u8>) -> Result<()> {
+    /// Appends the key alone, as a line would show it.
+    pub fn key(&mut self, message: &Message, out: &mut Vec<u8>) -> Result<()> {
         // No schema has the id 0, which is how a number from Java's LongSerializer starts.
         let is_framed = || {
             message.key().is_some_and(|key| {

@@ -55,6 +55,11 @@ fn only(value: &Schema, path: &str) -> Result<DatumReader> {
     ))
 }
 
+/// Such a key was most likely Avro, and as text it would go to another partition.
+fn is_structured(mut key: Scanner, limits: &Limits) -> bool {
+    matches!(key.peek(), b'{' | b'[') && !matches!(key.members(["base64"], limits.max_depth), Ok([Some(_)]))
+}
+
 impl Keys {
     /// The text of one field of each value.
     pub fn of_field(value: &Schema, path: &str) -> Result<Keys> {
@@ -109,6 +114,9 @@ impl Keys {
                 let mut out = Encoder::new(Vec::new(), limits);
                 json.read(&mut own, &mut out).and_then(|_| framed(serializer, out.as_bytes()))
             }
+            (Some(own), None, _) if is_structured(own.clone(), limits) => Err(Error::invalid(
+                "this is not text, and there is no key schema; give one, or write the key's JSON in a string",
+            )),
             (Some(mut own), None, _) => read_bytes(&mut own, limits.max_depth),
             (None, Some((serializer, _)), Some((Derived::Fields(fields), datum))) => {
                 let mut key = Vec::new();

@@ -117,6 +117,10 @@ impl Lines {
             .try_for_each(|mut it| headers::read(&mut it, depth, &mut parts.headers))
             .map_err(|error| error.in_field("headers"))?;
         parts.time = time.map(read_time).transpose().map_err(|error| error.in_field("time"))?.flatten();
+        // librdkafka takes 0 for now, and brokers refuse earlier times.
+        if parts.time.is_some_and(|time| time <= 0) {
+            return Err(Error::invalid("a message's time must be after the start of 1970").in_field("time"));
+        }
         Ok(key)
     }
 }

@@ -14,18 +14,23 @@
 //! # Ok::<(), avrel_client::kafka::Error>(())
 //! ```
 
+mod batches;
 mod consumer;
 mod decoding;
 mod headers;
 mod keys;
 mod lines;
+mod membership;
+mod message;
 mod producer;
 mod settings;
 
-pub use consumer::{Consumer, Event, Message, Offsets, Reading, Start};
+pub use batches::Batches;
+pub use consumer::{Consumer, Event, Offsets, Reading, Start};
 pub use decoding::{Decoding, KeyFormat, Printer, Shown};
 pub use keys::{Keys, partition_fields};
 pub use lines::Lines;
+pub use message::{Message, Stored, Unusable};
 pub use producer::{Outgoing, Producer};
 pub use settings::Settings;
 
@@ -48,50 +53,4 @@ pub enum Error {
     /// One message cannot be used. Those after it may be fine.
     #[error("{0}")]
     Unusable(Box<Unusable>),
-}
-
-/// A message that cannot be used.
-#[derive(Debug, thiserror::Error)]
-#[error("partition {}, offset {}: {reason}", .message.partition, .message.offset)]
-pub struct Unusable {
-    /// The message.
-    pub message: Stored,
-    /// What is wrong with it.
-    pub reason: avrel_codec::Error,
-}
-
-/// A copy of a message.
-#[derive(Clone, Debug)]
-#[allow(missing_docs)]
-pub struct Stored {
-    pub partition: i32,
-    pub offset: i64,
-    pub key: Option<Vec<u8>>,
-    pub value: Option<Vec<u8>>,
-    pub headers: Vec<(String, Option<Vec<u8>>)>,
-}
-
-impl Stored {
-    /// The error that says why it cannot be used.
-    pub fn unusable(self, reason: avrel_codec::Error) -> Error {
-        Error::Unusable(Box::new(Unusable { message: self, reason }))
-    }
-}
-
-impl Unusable {
-    /// One line of a rejects file.
-    pub fn to_json_line(&self, topic: &str) -> String {
-        let Stored { partition, offset, key, value, headers } = &self.message;
-        let (topic, reason) = (serde_json::json!(topic), serde_json::json!(self.reason.to_string()));
-        let mut line = format!(
-            r#"{{"topic":{topic},"partition":{partition},"offset":{offset},"reason":{reason},"key":"#
-        )
-        .into_bytes();
-        headers::write_bytes(key.as_deref(), &mut line);
-        line.extend(br#","value":"#);
-        headers::write_bytes(value.as_deref(), &mut line);
-        line.extend(br#","headers":"#);
-        headers::write(headers.iter().map(|(name, value)| (name.as_str(), value.as_deref())), &mut line);
-        String::from_utf8_lossy(&line).into_owned() + "}\n"
-    }
 }

@@ -95,6 +95,10 @@ impl OpenRecord {
                     super::text::append_leading(&mut out.out, &out.scratch[span.start - start..], span.len())
                 }
                 None if absent(field, out) => {}
+                None if field.has_mistaken_default => {
+                    let message = "the field is missing, and its default is not used, since a decimal's is bytes rather than digits";
+                    return Err(Error::invalid(message).in_field(&field.name));
+                }
                 None => return Err(Error::invalid("the field is missing").in_field(&field.name)),
             }
         }
@@ -113,6 +117,7 @@ impl OpenRecord {
 /// Writes a field that was not given: its default, or else null if its type allows.
 pub(crate) fn write_absent(graph: &Graph, field: &Field, out: &mut Encoder) -> bool {
     match (&field.encoded_default, &graph[field.ty].kind) {
+        (Some(_), _) if field.has_mistaken_default => return false,
         (Some(bytes), _) => out.fixed(bytes),
         (None, Kind::Null) => {}
         (None, Kind::Union(branches))

@@ -59,7 +59,8 @@ impl<'a> Number<'a> {
         let mut count = 0;
         while let Some(block @ [b',', ..]) = rest.first_chunk::<80>() {
             let lanes = block[..64].as_chunks().0.iter().rev();
-            let (mut others, mut end) = (!lanes.fold(0, |bits, lane| bits << 16 | u64::from(digit_bits(*lane))), 0);
+            let (mut others, mut end) =
+                (!lanes.fold(0, |bits, lane| bits << 16 | u64::from(digit_bits(*lane))), 0);
             while block[end] == b',' {
                 let (mut start, mut first) = (end + 1, end + 1);
                 others &= others.wrapping_sub(1);
@@ -86,10 +87,14 @@ impl<'a> Number<'a> {
                 }
                 let mut digits = up_to_sixteen(&block[first..], whole);
                 if scale > 0 {
-                    digits = digits.wrapping_mul(POWERS[scale]).wrapping_add(up_to_eight(&block[point + 1..], scale));
+                    digits = digits
+                        .wrapping_mul(POWERS[scale])
+                        .wrapping_add(up_to_eight(&block[point + 1..], scale));
                 }
                 let text = &block[start..after];
-                if take(Number { text, digits, digit_count: whole + scale, scale, has_exponent: false }).is_none() {
+                if take(Number { text, digits, digit_count: whole + scale, scale, has_exponent: false })
+                    .is_none()
+                {
                     break;
                 }
                 (end, count) = (after, count + 1);

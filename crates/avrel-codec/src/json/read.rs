@@ -1,17 +1,17 @@
 //! JSON text to Avro binary.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::io::Read;
 
 use avrel_schema::diagnostic::{abridge, closest};
-use avrel_schema::{Graph, Kind, Limits, Logical, Record, Schema, TypeId};
+use avrel_schema::{Graph, Kind, Limits, Logical, Record, Schema};
 use base64::Engine;
 use base64::engine::DecodePaddingMode;
 use base64::engine::general_purpose::{GeneralPurpose, GeneralPurposeConfig};
 
 use super::nodes::{Form, Node, Nodes, RecordNode};
 use super::number::Number;
+use super::read_union::Trials;
 use super::split::{Piece, Splitter, place};
 use super::{Encoding, Scanner};
 use crate::binary::{Encoder, OpenRecord, write_absent};
@@ -105,13 +105,13 @@ impl FromJson {
         dropped: Option<&RefCell<Vec<String>>>,
     ) -> Result<()> {
         let start = out.checkpoint();
-        let tried = &RefCell::default();
+        let trials = &RefCell::default();
         let reading = Reading {
             json: self,
             graph: self.schema.graph(),
             nodes: &self.nodes,
             is_trial: false,
-            tried,
+            trials,
             dropped,
         };
         let written =
@@ -163,9 +163,7 @@ pub(super) struct Reading<'j> {
     pub nodes: &'j Nodes,
     /// Whether this only finds out if a branch fits, so that no error is shown.
     pub is_trial: bool,
-    /// The branches that an object's values left, by its distance from the end and its union.
-    /// Without it, trials inside one another would take exponential time.
-    pub tried: &'j RefCell<BTreeMap<(usize, TypeId), Vec<usize>>>,
+    pub trials: &'j RefCell<Trials>,
     pub dropped: Option<&'j RefCell<Vec<String>>>,
 }
 

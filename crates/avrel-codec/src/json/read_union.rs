@@ -1,13 +1,25 @@
 //! Chooses the branch of a union for a JSON value.
 
+use std::collections::BTreeMap;
+
+use avrel_schema::TypeId;
 use avrel_schema::diagnostic::abridge;
 
 use super::nodes::{Form, Node, UnionNode};
 use super::number::Number;
 use super::read::Reading;
+use super::scan::Ends;
 use super::{Encoding, Scanner};
 use crate::binary::Encoder;
 use crate::{Error, ErrorKind, Result};
+
+/// What is known of the objects of one datum. Without it, unions inside one another would each read them again.
+#[derive(Default)]
+pub(super) struct Trials {
+    /// By an object's distance from the end and its union: the branches that are left, and whether it fits them.
+    branches: BTreeMap<(usize, TypeId), (Vec<usize>, bool)>,
+    ends: Ends,
+}
 
 impl Reading<'_> {
     #[inline(never)]
@@ -177,22 +189,31 @@ impl Reading<'_> {
         let chosen = match (&table.records[..], table.map, owners.map(Vec::as_slice)) {
             (&[only], None, _) | (&[], Some(only), _) => only,
             (_, None, Some(&[(only, _)])) if !self.json.drops_unknown => only,
-            _ => self.by_keys(node, union, input, out)?,
+            _ => match self.by_keys(node, union, input, out)? {
+                (_, true) if self.is_trial => return self.pass_over(input),
+                (chosen, _) => chosen,
+            },
         };
         self.branch(union, chosen, input, out)
     }
 
+    fn pass_over(&self, input: &mut Scanner) -> Result<()> {
+        input
+            .skip_with(self.json.limits.max_depth.saturating_mul(2), Some(&mut self.trials.borrow_mut().ends))
+    }
+
     /// Prefers a record with exactly the object's keys, then one that can do without the rest, then the map.
+    /// Also says whether the object was tried, and fits.
     fn by_keys(
         &self,
         node: &Node,
         union: &UnionNode,
         input: &mut Scanner,
         out: &mut Encoder,
-    ) -> Result<usize> {
+    ) -> Result<(usize, bool)> {
         let place = (input.rest.len(), node.ty);
-        if let Some(known) = self.tried.borrow().get(&place) {
-            return self.sole(union, known);
+        if let Some((known, fits)) = self.trials.borrow().branches.get(&place) {
+            return Ok((self.sole(union, known)?, *fits));
         }
         let (mut ahead, mut key_count) = (input.clone(), 0);
         // For each branch, how many of the keys it requires, and has.
@@ -203,7 +224,7 @@ impl Reading<'_> {
                 for &(branch, is_required) in union.owners.get(&*ahead.key()?).into_iter().flatten() {
                     hits[branch] = (hits[branch].0 + usize::from(is_required), hits[branch].1 + 1);
                 }
-                ahead.skip(self.json.limits.max_depth.saturating_mul(2))?;
+                self.pass_over(&mut ahead)?;
                 key_count += 1;
             }
             Ok(())
@@ -219,19 +240,21 @@ impl Reading<'_> {
         if candidates.iter().any(|&at| union.field_counts[at].1 == hits[at].1) {
             candidates.retain(|&at| union.field_counts[at].1 == hits[at].1);
         }
+        let mut is_fit = false;
         if candidates.len() > 1 {
             let fits = self.all_fits(union, &candidates, input, out)?;
-            candidates = if fits.is_empty() { vec![table.map.unwrap_or(candidates[0])] } else { fits };
+            is_fit = !fits.is_empty();
+            candidates = if is_fit { fits } else { vec![table.map.unwrap_or(candidates[0])] };
             if self.is_trial {
-                self.tried.borrow_mut().insert(place, candidates.clone());
+                self.trials.borrow_mut().branches.insert(place, (candidates.clone(), is_fit));
             }
         }
         if !candidates.is_empty() {
-            return self.sole(union, &candidates);
+            return Ok((self.sole(union, &candidates)?, is_fit));
         }
         // The nearest record gives the most useful error.
-        (table.map.or(table.records.iter().copied().rev().max_by_key(|&at| hits[at].1)))
-            .ok_or_else(|| self.mismatch(node, input))
+        let nearest = table.map.or(table.records.iter().copied().rev().max_by_key(|&at| hits[at].1));
+        Ok((nearest.ok_or_else(|| self.mismatch(node, input))?, false))
     }
 
     /// Reads `{"label": value}`.

@@ -11,6 +11,12 @@ use crate::{Error, ErrorKind, Result};
 /// Python writes the last three without quotes.
 const WORDS: [&str; 6] = ["null", "true", "false", "NaN", "Infinity", "-Infinity"];
 
+/// A shorter value is passed over again in less time than it takes to remember it.
+const LONG_VALUE_BYTES: usize = 128;
+
+/// From the start of a value to its end, each as a distance from the end of the text.
+pub(super) type Ends = std::collections::BTreeMap<usize, usize>;
+
 /// A position in JSON text. After an error it is at the fault.
 #[derive(Clone)]
 pub struct Scanner<'a> {
@@ -232,17 +238,30 @@ impl<'a> Scanner<'a> {
 
     /// Passes over one value.
     pub fn skip(&mut self, depth_left: u32) -> Result<()> {
+        self.skip_with(depth_left, None)
+    }
+
+    /// `ends` keeps where long values end, so that a value inside many others is not passed over by each of them.
+    pub(super) fn skip_with(&mut self, depth_left: u32, mut ends: Option<&mut Ends>) -> Result<()> {
         match self.peek() {
             b'"' => self.string().map(drop),
             open @ (b'{' | b'[') => {
+                let start = self.rest.len();
+                if let Some(end) = ends.as_ref().and_then(|ends| ends.get(&start)) {
+                    self.rest = &self.rest[start - end..];
+                    return Ok(());
+                }
                 let (depth_left, mut count) = (depth_left.checked_sub(1).ok_or_else(Error::too_deep)?, 0);
                 self.rest = &self.rest[1..];
                 while self.has_next(if open == b'{' { b'}' } else { b']' }, count)? {
                     if open == b'{' {
                         self.key()?;
                     }
-                    self.skip(depth_left)?;
+                    self.skip_with(depth_left, ends.as_deref_mut())?;
                     count += 1;
+                }
+                if let Some(ends) = ends.filter(|_| start - self.rest.len() > LONG_VALUE_BYTES) {
+                    ends.insert(start, self.rest.len());
                 }
                 Ok(())
             }
@@ -285,6 +304,10 @@ impl<'a> Scanner<'a> {
         let mut ahead = self.clone();
         let len = match self.rest.first() {
             None => return "the end of the input".into(),
+            Some(0) => return "a zero byte, as UTF-16 has; save the file as UTF-8".into(),
+            Some(0xef) if self.rest.starts_with("\u{feff}".as_bytes()) => {
+                return "a byte order mark, which only the start of a file may have".into();
+            }
             Some(b'{') => return "an object".into(),
             Some(b'[') => return "an array".into(),
             Some(b'"') if ahead.string().is_ok() => self.rest.len() - ahead.rest.len(),

@@ -156,7 +156,10 @@ impl Decimal {
 
     #[inline(never)]
     fn parse_long(text: &[u8]) -> Result<Decimal> {
-        if text.len() > MAX_DECIMAL_DIGITS + 20 {
+        let mantissa = text.iter().take_while(|byte| **byte | 0x20 != b'e');
+        let digits =
+            mantissa.skip_while(|byte| !(b'1'..=b'9').contains(byte)).filter(|it| it.is_ascii_digit());
+        if text.len() > MAX_DECIMAL_DIGITS + 20 || digits.count() > MAX_DECIMAL_DIGITS {
             return Err(too_many_digits());
         }
         let parsed = std::str::from_utf8(text).ok().and_then(|text| {

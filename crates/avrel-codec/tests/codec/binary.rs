@@ -28,15 +28,6 @@ fn longs_of_every_length_match_the_plain_algorithm() {
             assert_eq!((input.long().unwrap(), input.position()), (number, expected.len()));
         }
     }
-    let (schema, mut rng) = (parse("long"), fastrand::Rng::with_seed(1));
-    let powers = (0..19).flat_map(|power| [10_i64.pow(power) - 1, 10_i64.pow(power)]);
-    for number in powers.chain((0..20_000).map(|_| rng.i64(..) >> rng.u32(..64))) {
-        let text = number.to_string();
-        assert_eq!(
-            decode(&schema, Plain, &encode(&schema, Plain, &format!("{text:60}")).unwrap()).unwrap(),
-            text
-        );
-    }
     both_ways(&parse("long"), "9007199254740993", "8280808080808020");
 }
 

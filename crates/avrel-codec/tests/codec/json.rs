@@ -75,6 +75,49 @@ fn numbers_that_are_not_finite_are_strings() {
     fails_with(encode(&parse("float"), Plain, "1e39"), "too large for a `float`");
 }
 
+/// A number with text after it is read another way.
+fn padded(text: &str) -> String {
+    format!("{text:60}")
+}
+
+#[test]
+fn integers_of_every_length_come_back() {
+    let (schema, mut rng) = (parse("long"), fastrand::Rng::with_seed(1));
+    let powers = (0..19).flat_map(|power| [10_i64.pow(power) - 1, 10_i64.pow(power)]);
+    for number in powers.chain((0..20_000).map(|_| rng.i64(..) >> rng.u32(..64))) {
+        let text = number.to_string();
+        assert_eq!(decode(&schema, Plain, &encode(&schema, Plain, &padded(&text)).unwrap()).unwrap(), text);
+    }
+}
+
+#[test]
+fn a_run_of_numbers_is_read_as_each_would_be_by_itself() {
+    const ODD: [&str; 14] =
+        ["01", "-", "1.", ".5", "1e3", "1E-2", "1.2.3", "--1", "- 1", "", "-0", "NaN", "1 2", "1-2"];
+    let (mut rng, mut accepted) = (fastrand::Rng::with_seed(1), 0);
+    for ty in ["long", "int", "double", "float"].repeat(1_000) {
+        let mut number = |_| {
+            let (whole, fraction) = (
+                rng.i64(..) >> rng.u32(if ty == "int" { 32 } else { 0 }..64),
+                rng.u64(..) >> rng.u32(20..64),
+            );
+            match rng.usize(..80) {
+                0 => ODD[rng.usize(..ODD.len())].to_owned(),
+                ..40 if matches!(ty, "double" | "float") => format!("{whole}.{fraction:00$}", rng.usize(..6)),
+                _ => whole.to_string(),
+            }
+        };
+        let numbers: Vec<String> = (0..40).map(&mut number).collect();
+        // A line break before each comma keeps them from being read as a run.
+        let [run, apart] = [[",", ", "][rng.usize(..2)], "\n,"].map(|gap| format!("[{}]", numbers.join(gap)));
+        let [found, expected] =
+            [&run, &apart].map(|text| encode(&parse(array(ty)), Plain, &padded(text)).ok());
+        assert_eq!(found, expected, "{run}");
+        accepted += usize::from(found.is_some());
+    }
+    assert!((2_000..3_900).contains(&accepted));
+}
+
 #[test]
 fn numbers_parse_as_the_standard_library_does() {
     let (double, float, mut rng) = (parse("double"), parse("float"), fastrand::Rng::with_seed(1));
@@ -83,8 +126,11 @@ fn numbers_parse_as_the_standard_library_does() {
         let (whole, fraction) = (rng.i64(..) >> rng.u32(..64), rng.u64(..) >> rng.u32(..64));
         let text =
             format!("{whole}.{fraction:00$}{1}", rng.usize(..6), ["", "", "e-7", "E+2"][rng.usize(..4)]);
-        let padded = format!("{text:60}");
-        assert_eq!(double.encode(&padded).unwrap(), text.parse::<f64>().unwrap().to_le_bytes(), "{text}");
+        assert_eq!(
+            double.encode(&padded(&text)).unwrap(),
+            text.parse::<f64>().unwrap().to_le_bytes(),
+            "{text}"
+        );
         assert_eq!(float.encode(&text).unwrap(), text.parse::<f32>().unwrap().to_le_bytes(), "{text}");
     }
 }
@@ -105,7 +151,7 @@ fn integers_must_be_whole_and_in_range() {
     }
     for text in ["01", "1.", "-", "+1", "1e", "\"1\""] {
         assert!(
-            encode(&long, Plain, text).is_err() && encode(&long, Plain, &format!("{text:60}")).is_err(),
+            encode(&long, Plain, text).is_err() && encode(&long, Plain, &padded(text)).is_err(),
             "{text}"
         );
     }

@@ -120,3 +120,11 @@ fn a_duration_is_iso_8601() {
 fn an_invalid_logical_type_is_its_plain_type() {
     both_ways(&parse(decimal(2, 5)), r#""AQ==""#, "02 01");
 }
+
+#[test]
+fn the_longest_big_decimal_that_is_written_is_printed() {
+    let schema = parse(json!({"type": "bytes", "logicalType": "big-decimal"}));
+    let longest = "9".repeat(10_000);
+    assert!(decode(&schema, Plain, &encode(&schema, Plain, &longest).unwrap()).unwrap() == longest);
+    fails_with(encode(&schema, Plain, &format!("{longest}9")), "the limit of 10000 digits");
+}

@@ -202,6 +202,7 @@ fn mutated_input_is_read_or_refused_by_every_decoder_alike() {
 #[test]
 fn whatever_repair_saves_from_a_mutated_file_is_readable() {
     let (mut rng, limits) = (Rng::with_seed(1), Limits { max_empty_items: 10_000, ..Limits::DEFAULT });
+    let mut repairs = 0;
     for seed in 0..300 {
         let schema = parse(random_schema(seed, Flavour::Portable));
         let mut header = Header::new(&schema).with_codec(Codec::ALL[seed as usize % 6]);
@@ -217,9 +218,11 @@ fn whatever_repair_saves_from_a_mutated_file_is_readable() {
                 let count = Conversion::new(Vec::new(), Format::nothing())
                     .add_container(Reader::new(&saved[..]).unwrap());
                 assert_eq!(count.unwrap(), repaired.records);
+                repairs += 1;
             }
         }
     }
+    assert!(repairs > 300, "{repairs}");
 }
 
 #[test]

@@ -4,7 +4,7 @@ use avrel_schema::Name;
 use avrel_schema::json::{self, Dialect, Json, Object, Value, Writer};
 use avrel_schema::source::{SourceId, Span};
 
-use crate::text::{is_invisible, is_name};
+use crate::text::is_invisible;
 use crate::{Result, refuse};
 
 /// The annotations of `javaAnnotation`, which holds one or a list.
@@ -25,7 +25,7 @@ pub(super) fn class_name<'a>(attributes: &'a Object, key: &str, owner: &Name) ->
 }
 
 fn is_qualified_name(name: &str) -> bool {
-    name.replace('$', "_").split('.').all(is_name)
+    name.replace('$', "_").split('.').all(avrel_schema::is_identifier)
 }
 
 fn is_annotation(text: &str) -> bool {

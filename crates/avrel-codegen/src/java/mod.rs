@@ -244,7 +244,7 @@ impl Class<'_> {
     }
 
     fn message(&self, message: &Message) -> Result<Value> {
-        if !crate::text::is_name(&message.name) {
+        if !avrel_schema::is_identifier(&message.name) {
             return Err(refuse(format!(
                 "the message {:?} of `{}` cannot be a Java method",
                 message.name, self.name

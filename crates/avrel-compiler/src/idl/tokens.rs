@@ -216,7 +216,8 @@ impl<'a> Parser<'a> {
     pub(super) fn report(&mut self, mistake: Diagnostic) {
         self.errors += usize::from(mistake.is_error());
         if self.errors <= MAX_SYNTAX_ERRORS {
-            self.diagnostics.push(mistake);
+            let is_last = self.errors == MAX_SYNTAX_ERRORS && mistake.is_error();
+            self.diagnostics.push(if is_last { mistake.given_up() } else { mistake });
         }
     }
 }

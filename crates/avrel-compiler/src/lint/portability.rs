@@ -62,7 +62,9 @@ pub(super) fn default_not_first(input: &Input) -> Vec<Diagnostic> {
 pub(super) fn avsc_refuses(input: &Input) -> Vec<Diagnostic> {
     const HELP: &str = "avsc, the JavaScript library, refuses this";
     let fault = |graph: &Graph, id: TypeId, value: &Json| match (&graph[id].kind, &value.value) {
-        (Kind::Float | Kind::Double, Value::String(_)) => Some("is not a finite number"),
+        (Kind::Float | Kind::Double, Value::String(_)) if graph.is_default_of(id, value) => {
+            Some("is not a finite number")
+        }
         (Kind::Long, Value::Integer(number)) if number.unsigned_abs() >= (1 << 53) - 1 => {
             Some("needs over 53 bits")
         }

@@ -66,8 +66,7 @@ pub fn run(options: &Options) -> Result<Preprocessed, Report> {
         outputs.sort_by(|a, b| a.name.cmp(&b.name));
         outputs.dedup_by(|a, b| a.name == b.name);
     }
-    let case =
-        lint::field_case(files.iter()).filter(|_| options.runs(Module::NamesChecker)).map(|(case, _)| case);
+    let case = options.runs(Module::NamesChecker).then(|| Some(lint::field_case(files.iter())?.0)).flatten();
     let inputs: Vec<PathBuf> = loader.units.iter().map(|unit| unit.file.path.clone()).collect();
     drop(bundler);
     drop(files);

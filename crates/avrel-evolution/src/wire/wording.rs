@@ -29,6 +29,8 @@ pub(super) fn draft(plan: &Plan, direction: Direction, step: &Step, sites: [Site
     let [old, new] = writer_first(direction, [&written, &read]);
     let [data, readers] = writer_first(direction, ["old", "new"]);
     let cannot = format!("{readers} readers cannot read {data} data");
+    let unreadable =
+        format!("{data} data holds `{written}`, which {readers} readers cannot read as `{read}`");
     let own = [(step.writer, None), (step.reader, None)];
     let fix = |mismatch, forward: String| if is_backward { plan.explain(step, mismatch).2 } else { forward };
     let in_new_field = || format!("keep `{old}`, and use a new field for the other");
@@ -43,9 +45,13 @@ pub(super) fn draft(plan: &Plan, direction: Direction, step: &Step, sites: [Site
             let [old_type, new_type] = writer_first(direction, [writer, reader]);
             let is_renamed =
                 new_graph.find(old_type.label()).is_none() && old_graph.find(new_type.label()).is_none();
-            let message = format!("`{old}` becomes `{new}`, so {cannot}");
-            let fix = fix(mismatch, format!("keep the name `{old}`: only a reader's aliases count"));
-            (&NAME_CHANGED, if is_renamed { own } else { sites }, message, fix)
+            if is_renamed {
+                let fix = fix(mismatch, format!("keep the name `{old}`: only a reader's aliases count"));
+                (&NAME_CHANGED, own, format!("`{old}` becomes `{new}`, so {cannot}"), fix)
+            } else {
+                let fix = format!("keep `{old}` here, in a union with `{new}` if both are needed");
+                (&NAME_CHANGED, sites, unreadable, if is_backward { fix } else { in_new_field() })
+            }
         }
         Action::Fail(mismatch @ Mismatch::Size) => {
             let size = |ty: &Type| if let Kind::Fixed(fixed) = &ty.kind { fixed.size } else { 0 };
@@ -73,11 +79,7 @@ pub(super) fn draft(plan: &Plan, direction: Direction, step: &Step, sites: [Site
             let (_, message, fix) = plan.explain(step, mismatch);
             (&TOO_COMPLEX, own, message, fix)
         }
-        Action::Fail(mismatch) => {
-            let message =
-                format!("{data} data holds `{written}`, which {readers} readers cannot read as `{read}`");
-            (&TYPE_CHANGED, sites, message, fix(mismatch, in_new_field()))
-        }
+        Action::Fail(mismatch) => (&TYPE_CHANGED, sites, unreadable, fix(mismatch, in_new_field())),
         Action::Enum(positions) => {
             let symbols = if let Kind::Enum(it) = &writer.kind { &it.symbols[..] } else { &[] };
             let missing = symbols.iter().zip(positions.iter()).filter(|(_, at)| at.is_none());

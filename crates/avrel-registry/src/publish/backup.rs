@@ -212,7 +212,7 @@ impl Snapshot {
             let ((subject, number), kind) = (key(version), version.schema_type.as_deref().unwrap_or("AVRO"));
             let differs = |it: &&SchemaBody| {
                 (&it.references, &it.metadata) != (&version.references, &version.metadata)
-                    || text(it) != text(version)
+                    || (it.schema != version.schema && text(it) != text(version))
             };
             let conflict = if !types.iter().any(|known| known == kind) {
                 format!("the registry does not take {kind} schemas")

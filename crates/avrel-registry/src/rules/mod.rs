@@ -14,6 +14,7 @@ pub(crate) use compatibility::Verdict;
 pub(crate) use parse::ParseCache;
 pub(crate) use query::{Deleted, Found, Which};
 pub(crate) use register::Flags;
+pub(crate) use settings::check_subject;
 
 use crate::access::Actor;
 use crate::state::State;

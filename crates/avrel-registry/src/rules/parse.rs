@@ -125,10 +125,10 @@ impl Session<'_> {
         let mut pending: Vec<(String, &Reference)> =
             references.iter().rev().map(|it| (it.subject_from(subject), it)).collect();
         while let Some((subject, reference)) = pending.pop() {
-            if seen.len() > MAX_REFERENCES {
-                return Err(invalid_schema(format!("it has over {MAX_REFERENCES} references")));
-            }
             if seen.insert(&reference.name) {
+                if seen.len() > MAX_REFERENCES {
+                    return Err(invalid_schema(format!("it has over {MAX_REFERENCES} references")));
+                }
                 if needs_rights {
                     self.actor.needs(Right::Read, &subject)?;
                 }

@@ -18,7 +18,7 @@ fn scopes(scope: &str) -> [&str; 3] {
     [scope, split_context(scope).0, GLOBAL]
 }
 
-pub(super) fn check_subject(subject: &str) -> Result<()> {
+pub(crate) fn check_subject(subject: &str) -> Result<()> {
     let (context, name) = split_context(subject);
     if name.is_empty() || context == GLOBAL || subject.starts_with(":*:") {
         return Err(invalid_subject(subject));

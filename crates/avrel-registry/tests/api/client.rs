@@ -87,6 +87,8 @@ fn only_two_codes_mean_a_new_subject() {
         impatient(&format!("{}/wrong", node.url())).versions("new", false).unwrap_err().code(),
         Some(404)
     );
+    let emptied = mock(&[(404, r#"{"error_code":40402,"message":""}"#)]);
+    assert_eq!(impatient(&emptied).versions("new", false).unwrap(), [0; 0]);
     assert!(matches!(impatient(&mock(&[(404, "<html>")])).versions("new", false), Err(Error::Invalid(_))));
 }
 

@@ -1,4 +1,4 @@
-use std::io::{Read, Write};
+use std::io::Write;
 use std::net::TcpStream;
 use std::time::Duration;
 
@@ -64,25 +64,33 @@ fn another_address_needs_credentials_or_consent() {
 }
 
 #[test]
-fn large_and_slow_requests_are_cut_off() {
+fn large_requests_are_refused() {
     let node = Node::with(Store::new(), |registry, options| {
-        (options.max_request_bytes, options.client_timeout) = (100, Duration::from_millis(200));
+        options.max_request_bytes = 100;
         registry
     });
     let padded = |len| format!("{:len$}", r#"{"schema":"\"int\""}"#);
     assert_eq!([100, 101].map(|len| node.raw("POST /subjects/s/versions", &padded(len)).0), [200, 413]);
     let chunked =
         format!("POST /subjects/s HTTP/1.1\r\ntransfer-encoding: chunked\r\n\r\n65\r\n{}\r\n", padded(101));
-    for (start, answer) in [
-        ("GET /subj", ""),
-        ("POST /subjects/s HTTP/1.1\r\ncontent-length: 9\r\n\r\n{", "HTTP/1.1 408"),
-        (&chunked, "HTTP/1.1 413"),
-    ] {
-        let (mut stream, mut text) =
-            (TcpStream::connect(node.url().trim_start_matches("http://")).unwrap(), String::new());
-        stream.write_all(start.as_bytes()).and_then(|()| stream.read_to_string(&mut text)).unwrap();
-        assert!(text.starts_with(answer), "{text}");
-    }
+    assert!(answer_until_closed(&node, &chunked).starts_with("HTTP/1.1 413"));
+}
+
+#[test]
+fn slow_requests_are_cut_off() {
+    let node = Node::with(Store::new(), |registry, options| {
+        options.client_timeout = Duration::from_secs(1);
+        registry
+    });
+    assert_eq!(answer_until_closed(&node, "GET /subj"), "");
+    let answer = answer_until_closed(&node, "POST /subjects/s HTTP/1.1\r\ncontent-length: 9\r\n\r\n{");
+    assert!(answer.starts_with("HTTP/1.1 408"), "{answer}");
+}
+
+fn answer_until_closed(node: &Node, start: &str) -> String {
+    let mut stream = TcpStream::connect(node.url().trim_start_matches("http://")).unwrap();
+    stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
+    stream.write_all(start.as_bytes()).and_then(|()| std::io::read_to_string(stream)).unwrap()
 }
 
 #[test]

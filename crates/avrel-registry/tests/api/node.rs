@@ -2,7 +2,7 @@ use avrel_client::registry::Client;
 use avrel_registry::{Registry, server};
 use avrel_testkit::*;
 
-/// A store that goes away with its test.
+/// A store of one test's own.
 pub struct Store {
     pub location: String,
     pub folder: tempfile::TempDir,
@@ -30,7 +30,9 @@ impl Store {
         if self.location.contains("://") {
             return Store::run_on(&self.location, postgres);
         }
-        rusqlite::Connection::open(&self.location).unwrap().query_row(sqlite, [], |row| row.get(0)).ok()
+        let found =
+            rusqlite::Connection::open(&self.location).unwrap().query_row(sqlite, [], |row| row.get(0));
+        rusqlite::OptionalExtension::optional(found).unwrap().flatten()
     }
 
     fn run_on(url: &str, statement: &str) -> Option<String> {

@@ -69,6 +69,13 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
+    /// Marks it as the last syntax error that is shown for its file.
+    pub fn given_up(mut self) -> Self {
+        let limit = crate::limits::MAX_SYNTAX_ERRORS;
+        self.notes.push(format!("a file is given up after {limit} syntax errors, so there may be more"));
+        self
+    }
+
     /// An error with no place yet.
     pub fn error(code: Code, message: impl Into<String>) -> Self {
         let message = message.into();

@@ -175,9 +175,18 @@ pub fn github_command(severity: Severity, properties: &[(&str, String)], message
     let escape = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
     let properties: Vec<String> = properties
         .iter()
-        .map(|(key, value)| format!("{key}={}", escape(value).replace(':', "%3A").replace(',', "%2C")))
+        .map(|(key, value)| {
+            (key, (*key == "file").then(|| in_workspace(value)).flatten().unwrap_or(value.clone()))
+        })
+        .map(|(key, value)| format!("{key}={}", escape(&value).replace(':', "%3A").replace(',', "%2C")))
         .collect();
     format!("::{} {}::{}\n", severity.as_str(), properties.join(","), escape(message))
+}
+
+/// GitHub takes a file's path from the top of the repository, whichever folder a step runs in.
+fn in_workspace(file: &str) -> Option<String> {
+    let top = std::fs::canonicalize(std::env::var_os("GITHUB_WORKSPACE")?).ok()?;
+    Some(std::fs::canonicalize(file).ok()?.strip_prefix(top).ok()?.to_str()?.replace('\\', "/"))
 }
 
 struct Excerpt<'a> {

@@ -99,6 +99,8 @@ impl<'a> Parser<'a> {
     /// Moves past a comma or the closing bracket, and says whether another item follows.
     fn has_item(&mut self, open: Span, close: u8, is_first: bool) -> Option<bool> {
         if self.diagnostics.len() >= self.give_up_at {
+            let last = self.diagnostics.pop()?;
+            self.diagnostics.push(last.given_up());
             return None;
         }
         let previous_end = self.since(self.at);

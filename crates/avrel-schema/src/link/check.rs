@@ -68,9 +68,9 @@ impl Linker<'_> {
             for (at, field) in record.fields.iter().enumerate() {
                 let Some(default) = &field.default else { continue };
                 match DefaultEncoder::encode(&self.graph, field.ty, default, is_lenient) {
-                    Ok((bytes, warning)) => {
-                        encoded.push((at, bytes));
-                        self.diagnostics.extend(warning.filter(|_| !is_lenient));
+                    Ok((bytes, doubts)) => {
+                        encoded.push((at, bytes, doubts.has_mistaken_decimal));
+                        self.diagnostics.extend(doubts.warning.filter(|_| !is_lenient));
                     }
                     Err(misfit) => {
                         if !is_lenient && !self.holds_damage(field.ty) {
@@ -84,7 +84,10 @@ impl Linker<'_> {
                 }
             }
             if let Kind::Record(record) = &mut self.graph.types[id.index()].kind {
-                encoded.into_iter().for_each(|(at, bytes)| record.fields[at].encoded_default = Some(bytes));
+                for (at, bytes, is_mistaken) in encoded {
+                    let field = &mut record.fields[at];
+                    (field.encoded_default, field.has_mistaken_default) = (Some(bytes), is_mistaken);
+                }
             }
         }
     }

@@ -118,6 +118,7 @@ impl Linker<'_> {
             doc: self.doc(json),
             default: json.get("default").cloned(),
             encoded_default: None,
+            has_mistaken_default: false,
             order: self.order(json),
             aliases: self.aliases(json).into_iter().map(str::to_owned).collect(),
             attributes: self.attributes(json, &["name", "type", "doc", "default", "order", "aliases"]),

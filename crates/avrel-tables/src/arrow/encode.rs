@@ -152,8 +152,7 @@ fn text_of(array: &ArrayRef, row: usize) -> &str {
 
 fn texts(schema: &Schema, array: &ArrayRef) -> Write {
     let (schema, array) = (schema.clone(), array.clone());
-    let json = matches!(schema.kind(), Kind::Record(_) | Kind::Union(_))
-        .then(|| FromJson::new(&schema, Encoding::Plain));
+    let json = crate::Scalar::of(schema.root()).is_none().then(|| FromJson::new(&schema, Encoding::Plain));
     Box::new(move |row, out| {
         let text = text_of(&array, row);
         match (schema.kind(), schema.root().logical, &json) {

@@ -1,7 +1,7 @@
 //! Avro's binary encoding into nested Arrow arrays.
 //!
 //! Parquet has no unions, so one of several types is a struct with a member for each. A record with
-//! no fields, and one where it recurs, is JSON text.
+//! no fields, one where it recurs, and whatever nests too deeply for Arrow's readers, is JSON text.
 
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use arrow_array::{ArrayRef, ListArray, MapArray, RecordBatch, StructArray};
 use arrow_schema::{DataType, Field, FieldRef, Fields, SchemaRef};
 use avrel_codec::binary::Decoder;
 use avrel_codec::{Error, ErrorKind, Result};
-use avrel_schema::limits::MAX_COLUMNS;
+use avrel_schema::limits::{MAX_ARROW_NESTING, MAX_COLUMNS};
 use avrel_schema::{Kind, Schema, TypeId};
 
 use crate::cells::Cells;
@@ -46,6 +46,7 @@ struct Builder<'s> {
     schema: &'s Schema,
     open: Vec<TypeId>,
     count: usize,
+    depth: usize,
 }
 
 impl Builder<'_> {
@@ -58,9 +59,12 @@ impl Builder<'_> {
         let fields =
             |nodes: &mut dyn Iterator<Item = &Node>| nodes.map(|node| node.field.clone()).collect::<Fields>();
         let (cells, mut is_nullable) = (self.count, is_nullable);
-        self.count += 1;
-        let (data_type, form) = match &graph[id].kind {
-            Kind::Record(record)
+        // A map is two levels of Arrow's.
+        let outer = self.depth;
+        (self.count, self.depth) =
+            (self.count + 1, outer + 1 + usize::from(matches!(graph[id].kind, Kind::Map(_))));
+        let (data_type, form) = match Some(&graph[id].kind).filter(|_| self.depth <= MAX_ARROW_NESTING) {
+            Some(Kind::Record(record))
                 if !record.fields.is_empty() && !self.open.contains(&id) && self.count <= MAX_COLUMNS =>
             {
                 self.open.push(id);
@@ -69,7 +73,7 @@ impl Builder<'_> {
                 self.open.pop();
                 (DataType::Struct(fields(&mut members.iter())), Form::Struct(members))
             }
-            Kind::Union(branches) if !branches.iter().all(|&branch| is_null(branch)) => {
+            Some(Kind::Union(branches)) if !branches.iter().all(|&branch| is_null(branch)) => {
                 let members: Vec<_> = branches
                     .iter()
                     .map(|&it| (!is_null(it)).then(|| self.node(graph[it].label(), it, true)))
@@ -77,11 +81,11 @@ impl Builder<'_> {
                 is_nullable |= members.iter().any(Option::is_none);
                 (DataType::Struct(fields(&mut members.iter().flatten())), Form::Union(members))
             }
-            Kind::Array(item) => {
+            Some(Kind::Array(item)) => {
                 let node = self.node("item", *item, false);
                 (DataType::List(node.field.clone()), Form::List(Box::new(node), graph.takes_no_bytes(*item)))
             }
-            Kind::Map(value) => {
+            Some(Kind::Map(value)) => {
                 let pair = [
                     self.node("key", avrel_schema::primitive("string").unwrap_or(id), false),
                     self.node("value", *value, false),
@@ -96,6 +100,7 @@ impl Builder<'_> {
             }
             _ => {
                 let (leaf, scalar) = Leaf::new(&self.schema.at(id));
+                self.depth = outer;
                 return Node {
                     field: scalar.field(name, is_nullable).into(),
                     cells,
@@ -104,6 +109,7 @@ impl Builder<'_> {
                 };
             }
         };
+        self.depth = outer;
         Node { field: Field::new(name, data_type, is_nullable).into(), cells, null: None, form }
     }
 }
@@ -111,7 +117,7 @@ impl Builder<'_> {
 impl Nested {
     /// A record's fields are the columns. Any other type is one column, `value`.
     pub(super) fn new(schema: &Schema) -> Result<Nested> {
-        let mut builder = Builder { schema, open: Vec::new(), count: 0 };
+        let mut builder = Builder { schema, open: Vec::new(), count: 0, depth: 0 };
         let root = builder.node("value", schema.id(), false);
         if builder.count > MAX_COLUMNS {
             return Err(Error::new(

@@ -5,6 +5,7 @@
 use std::hash::BuildHasher;
 use std::io::{Read, Seek, Write};
 
+use arrow_array::RecordBatch;
 use avrel_codec::Result;
 use foldhash::HashMap;
 use tempfile::SpooledTempFile;
@@ -12,6 +13,7 @@ use tempfile::SpooledTempFile;
 use crate::Table;
 use crate::text::Values;
 
+const NO_TABLE: usize = u32::MAX as usize;
 const BUCKETS: usize = 64;
 const BUFFER_BYTES: usize = 64 << 10;
 /// The row, its table, whether it claims the key, and the key's length.
@@ -95,12 +97,7 @@ impl Ledger {
     }
 
     /// Adds each row of a batch, from `first` on. A child's key starts with that of its top table.
-    pub(crate) fn add_batch(
-        &mut self,
-        first: Entry,
-        tables: &[Table],
-        batch: &arrow_array::RecordBatch,
-    ) -> Result<()> {
+    pub(crate) fn add_batch(&mut self, first: Entry, tables: &[Table], batch: &RecordBatch) -> Result<()> {
         let key = tables[first.table].key().take(tables[first.top].key().count());
         let key: Vec<Values> = key.map(|(at, column)| Values::new(column.scalar, batch.column(at))).collect();
         (0..batch.num_rows()).try_for_each(|row| {
@@ -108,6 +105,15 @@ impl Ledger {
                 key[part].write(row, out)
             })
         })
+    }
+
+    /// Adds keys that replace earlier rows with nothing. The batch has only the key's columns.
+    pub(crate) fn add_deletions(&mut self, top: usize, tables: &[Table], keys: &RecordBatch) -> Result<()> {
+        let key = tables[top].key().zip(keys.columns());
+        let key: Vec<Values> = key.map(|((_, column), cells)| Values::new(column.scalar, cells)).collect();
+        let entry = Entry { top, table: NO_TABLE, row: 0, claims: true };
+        (0..keys.num_rows())
+            .try_for_each(|row| self.add(entry, key.len(), |part, out| key[part].write(row, out)))
     }
 
     pub(crate) fn settle(self) -> Result<Replaced> {

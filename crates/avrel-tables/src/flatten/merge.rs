@@ -22,6 +22,8 @@ const ROUND_BYTES: usize = 8 << 20;
 pub(super) struct Merge {
     ledger: Ledger,
     held: Vec<Held>,
+    /// Those among the rows of the next chunk: the table, how many of its rows come first, and the key.
+    deletions: Vec<(usize, usize, RecordBatch)>,
 }
 
 struct Held {
@@ -53,21 +55,41 @@ impl Merge {
                 schema,
             })
         };
-        Ok(Merge { ledger: Ledger::new(), held: tables.iter().map(held).collect::<Result<_>>()? })
+        let held = tables.iter().map(held).collect::<Result<_>>()?;
+        Ok(Merge { ledger: Ledger::new(), held, deletions: Vec::new() })
+    }
+
+    /// Keys that remove the rows before them, each at its position among a table's rows in the next chunk.
+    pub(super) fn expect_deletions(&mut self, table: usize, positions: &[usize], keys: &RecordBatch) {
+        self.deletions
+            .extend(positions.iter().enumerate().map(|(at, &position)| (table, position, keys.slice(at, 1))));
+    }
+
+    /// Enters the keys of a top table's rows, and the deletions among them, in order.
+    fn claim(&mut self, tables: &[Table], top: usize, batch: &RecordBatch) -> Result<()> {
+        let mut deletions: Vec<_> =
+            self.deletions.extract_if(.., |it| it.0 == top).map(|it| (it.1, Some(it.2))).collect();
+        deletions.sort_by_key(|it| it.0);
+        let mut start = 0;
+        for (end, key) in deletions.into_iter().chain([(batch.num_rows(), None)]) {
+            let first = Entry { top, table: top, row: self.held[top].rows + start as u64, claims: true };
+            self.ledger.add_batch(first, tables, &batch.slice(start, end - start))?;
+            key.iter().try_for_each(|key| self.ledger.add_deletions(top, tables, key))?;
+            start = end;
+        }
+        Ok(())
     }
 
     pub(super) fn add(&mut self, tables: &[Table], chunk: Vec<Shredded>) -> Result<()> {
         let firsts: Vec<u64> = self.held.iter().map(|held| held.rows).collect();
-        for (table, (held, Shredded { batch, owners })) in
-            self.held.iter_mut().zip(chunk).enumerate().filter(|(_, (_, it))| it.batch.num_rows() > 0)
-        {
-            if held.top == table {
-                self.ledger.add_batch(
-                    Entry { top: table, table, row: held.rows, claims: true },
-                    tables,
-                    &batch,
-                )?;
+        for (table, Shredded { batch, owners }) in chunk.into_iter().enumerate() {
+            if self.held[table].top == table {
+                self.claim(tables, table, &batch)?;
             }
+            if batch.num_rows() == 0 {
+                continue;
+            }
+            let held = &mut self.held[table];
             held.rows += batch.num_rows() as u64;
             let owners: UInt64Array = owners.unary(|owner| firsts[held.top] + u64::from(owner));
             let columns = batch.columns().iter().cloned().chain([Arc::new(owners) as _]).collect();

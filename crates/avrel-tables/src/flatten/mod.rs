@@ -17,6 +17,7 @@
 //! ```
 
 mod decrypt;
+mod deletions;
 pub(crate) mod ledger;
 mod merge;
 mod messages;
@@ -33,6 +34,7 @@ use avrel_codec::json::tokens::Scanner;
 use avrel_codec::{Error, ErrorKind, Result};
 use avrel_schema::{Limits, Schema};
 pub use decrypt::{AesGcm, Ciphertext, Decryptor};
+use deletions::Deletions;
 pub use messages::Reject;
 use messages::{AvroRoute, Notes, Router};
 use shred::{Shredded, Shredder};
@@ -72,6 +74,10 @@ pub struct Summary {
     pub messages: u64,
     /// How many were rejected.
     pub rejected: u64,
+    /// How many were deletions that named a key of the tables.
+    pub deletions: u64,
+    /// How many were other deletions, which did nothing.
+    pub unmatched_deletions: u64,
     /// Each table, with the number of rows written to it.
     pub rows: Vec<(String, u64)>,
     /// The fields that were left out, with how often.
@@ -87,6 +93,8 @@ impl Summary {
     pub fn add(&mut self, later: Summary) {
         (self.messages, self.rejected) = (self.messages + later.messages, self.rejected + later.rejected);
         self.guarded_cells += later.guarded_cells;
+        self.deletions += later.deletions;
+        self.unmatched_deletions += later.unmatched_deletions;
         messages::add_counts(&mut self.dropped, later.dropped);
         messages::add_counts(&mut self.envelope_keys, later.envelope_keys);
         for (table, rows) in later.rows {
@@ -105,6 +113,9 @@ pub enum Message<'a> {
     Json(&'a [u8]),
     /// A datum, with the position of its writer's schema in a list.
     Avro(usize, &'a [u8]),
+    /// The key of a message that is deleted, in plain JSON. In merge mode, an object with just the fields of a root's key
+    /// removes that row with its children.
+    Deletion(&'a [u8]),
 }
 
 /// A load in progress. Dropping it leaves the target as it was.
@@ -180,37 +191,49 @@ impl<'l, 't> Load<'l, 't> {
 
     /// Adds messages, and returns why each one that gave no rows did not, by its position. No such failure ends the load.
     pub fn add_messages(&mut self, writers: &[Schema], messages: &[Message]) -> Result<Vec<(usize, Error)>> {
-        let (reading, mut failures) = (&self.reading, Vec::new());
+        let Load { reading, writing, workers } = self;
+        let (limits, summary) = (&reading.options.limits, &mut writing.summary);
         let routes: Vec<AvroRoute> = writers.iter().map(|writer| reading.router.avro_route(writer)).collect();
-        let outcome = self.workers.run(|| {
+        let (mut deletions, mut failures) = (Deletions::of(reading.layout), Vec::new());
+        let outcome = workers.run(|| {
             reading.shred(|rows, notes| {
-                let mut scratch = Encoder::new(Vec::new(), &reading.options.limits);
+                let mut scratch = Encoder::new(Vec::new(), limits);
                 let mut add = |message: &Message| match *message {
                     Message::Json(text) => {
                         reading.check_json_has_one_root()?;
-                        Scanner::whole(text, reading.options.limits.max_depth)
-                            .and_then(|mut input| reading.router.json(&mut input, &mut scratch, rows, notes))
+                        let mut input = Scanner::whole(text, limits.max_depth)?;
+                        reading.router.json(&mut input, &mut scratch, rows, notes)
                     }
                     Message::Avro(writer, datum) => {
                         routes[writer].writer.validate(datum)?;
-                        reading.router.avro(
-                            &routes[writer],
-                            &mut Decoder::new(datum, &reading.options.limits),
-                            &mut scratch,
-                            rows,
-                            notes,
-                        )
+                        let input = &mut Decoder::new(datum, limits);
+                        reading.router.avro(&routes[writer], input, &mut scratch, rows, notes)
+                    }
+                    Message::Deletion(key) => {
+                        let (members, mut is_matched) =
+                            (deletions::members(key, limits).unwrap_or_default(), false);
+                        for table in &mut deletions {
+                            is_matched |= table.add(&members, rows.len(table.draft), limits)?;
+                        }
+                        *if is_matched {
+                            &mut summary.deletions
+                        } else {
+                            &mut summary.unmatched_deletions
+                        } += 1;
+                        Ok(())
                     }
                 };
                 failures.extend(
                     messages.iter().enumerate().filter_map(|(at, message)| Some((at, add(message).err()?))),
                 );
-                rows.messages = messages.len() as u32;
                 Ok(())
             })
         })?;
-        self.writing.summary.rejected += failures.len() as u64;
-        self.workers.run(|| self.writing.add(vec![outcome], &mut |_| Ok(())))?;
+        summary.rejected += failures.len() as u64;
+        let deleted = messages.iter().filter(|it| matches!(it, Message::Deletion(_))).count();
+        let outcome = (outcome.0, (messages.len() - deleted) as u32, outcome.2);
+        summary.messages += deleted as u64;
+        workers.run(|| writing.add_with(outcome, deletions))?;
         Ok(failures)
     }
 

@@ -84,6 +84,10 @@ impl<'l> Shredder<'l> {
         })
     }
 
+    pub(super) fn len(&self, draft: usize) -> usize {
+        self.tables[draft].holders.len()
+    }
+
     #[inline(always)]
     fn cells(&mut self, open: Open, column: usize) -> &mut Cells {
         &mut self.tables[open.table].columns[column]
@@ -205,7 +209,8 @@ impl<'l> Shredder<'l> {
             return Ok(());
         }
         let repeated = if all.len() <= 16 {
-            let is_same = |row, other| key.iter().all(|&it| rows.columns[it].get(row) == rows.columns[it].get(other));
+            let is_same =
+                |row, other| key.iter().all(|&it| rows.columns[it].get(row) == rows.columns[it].get(other));
             all.clone().find(|&row| (first..row).any(|earlier| is_same(row, earlier)))
         } else {
             let cells = |row: usize| key.iter().map(move |&column| rows.columns[column].get(row));

@@ -8,6 +8,7 @@ use arrow_array::{ArrayRef, Int64Array, RecordBatch, RecordBatchOptions, new_nul
 use arrow_schema::SchemaRef;
 use avrel_codec::{Error, ErrorKind, Result};
 
+use super::deletions::Deletions;
 use super::merge::Merge;
 use super::messages::{Reject, add_counts};
 use super::{Outcome, Summary};
@@ -96,6 +97,16 @@ impl<'l, 't> Writing<'l, 't> {
             ..Summary::default()
         };
         Ok(Writing { target, layout, state: State { tables, last_row, ..stored }, places, merge, summary })
+    }
+
+    /// In merge mode no row is written before the commit, so earlier loads' rows can go at once.
+    pub(super) fn add_with(&mut self, outcome: Outcome, deletions: Vec<Deletions>) -> Result<()> {
+        for mut it in deletions.into_iter().filter(|it| !it.positions.is_empty()) {
+            let keys = it.take_keys()?;
+            self.target.0.store.delete(self.places[it.table].table, &keys)?;
+            self.merge.iter_mut().for_each(|merge| merge.expect_deletions(it.table, &it.positions, &keys));
+        }
+        self.add(vec![outcome], &mut |_| Ok(()))
     }
 
     pub(super) fn add(

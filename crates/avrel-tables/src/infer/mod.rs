@@ -19,8 +19,8 @@ use std::collections::BTreeMap;
 
 use avrel_codec::json::tokens::Scanner;
 use avrel_codec::{Error, ErrorKind, Result};
-use avrel_schema::limits::MAX_INFERRED_FIELDS;
-use avrel_schema::{Limits, Schema};
+use avrel_schema::limits::{MAX_INFERRED_FIELDS, MAX_SCHEMA_NESTING};
+use avrel_schema::{Code, Limits, Schema};
 use schema::Writer;
 use shape::{Reading, Shape};
 
@@ -212,8 +212,18 @@ impl Inference {
             Writer::new(self.detect, roots.iter().map(|(name, _, earlier)| (*name, earlier.as_ref())));
         let schema = |(name, shape, earlier): &(&str, &Shape, Option<Schema>)| match earlier {
             Some(earlier) => widen::widen(earlier, shape, &mut writer, self.times_were_text),
-            None => Schema::parse(&writer.root(name, shape).to_string())
-                .map_err(|report| Error::new(ErrorKind::Invalid, report.to_line())),
+            None => Schema::parse(&writer.root(name, shape).to_string()).map_err(|report| {
+                match report.diagnostics().first() {
+                    Some(first) if first.code == Code::Limit => Error::new(
+                        ErrorKind::Limit,
+                        format!(
+                            "the data nests too deeply for a schema, which may hold a chain of {} records",
+                            MAX_SCHEMA_NESTING / 3
+                        ),
+                    ),
+                    _ => Error::invalid(report.to_line()),
+                }
+            }),
         };
         roots.iter().map(schema).collect()
     }

@@ -175,10 +175,11 @@ impl<'m> Builder<'m> {
             }
             Some(known) => known.column.is_nullable |= at.is_nullable,
             None => {
-                let rank = (if suffix.is_empty() { at.name.len().max(1) } else { 0 }, clean(&name) != name);
+                let cleaned = if self.options.is_one_table { name.clone() } else { clean(&name) };
+                let rank = (if suffix.is_empty() { at.name.len().max(1) } else { 0 }, cleaned != name);
                 let is_nullable = at.is_nullable || scalar == Scalar::Null;
                 let column = Column {
-                    name: clean(&name),
+                    name: cleaned,
                     source,
                     scalar,
                     is_key: false,
@@ -349,7 +350,10 @@ impl<'m> Builder<'m> {
             }
         }
         let field = |(field, op): (&Field, Option<Op>)| {
-            let at = at.field(field);
+            let mut at = at.field(field);
+            if let (Some(own), true) = (at.name.last_mut(), self.options.is_one_table) {
+                *own = field.json_name().into();
+            }
             let op = op.or_else(|| {
                 self.notes.visit(&at.path);
                 let is_ignored = self.notes.take(&at.path, "isIgnored");

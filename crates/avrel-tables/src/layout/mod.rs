@@ -46,7 +46,7 @@ pub struct LayoutOptions {
     pub dialect: Dialect,
     /// Keys of the messages' envelope that become text columns of each root.
     pub envelope_columns: Vec<String>,
-    /// Whether there is just one table with no key, in which arrays and maps are JSON.
+    /// Whether there is just one table with no key, in which arrays and maps are JSON and names are those of plain JSON.
     pub is_one_table: bool,
 }
 

@@ -31,7 +31,7 @@ pub(super) fn name_all(layout: &mut Layout, options: &LayoutOptions) -> Result<(
         set_key(&mut layout.drafts, at, options);
         let draft = &layout.drafts[at];
         let holder = draft.holder().map(|holder| &tables[holder]);
-        let columns = columns(draft, holder, options.dialect, name, &mut layout.warnings);
+        let columns = columns(draft, holder, options, name, &mut layout.warnings);
         let is_unique =
             layout.mode == Mode::Merge || draft.key.first().is_some_and(|(_, column)| column.is_none());
         let (source, holder) = (draft.source.clone(), holder.map(|holder| holder.name.clone()));
@@ -136,7 +136,7 @@ fn set_key(drafts: &mut [Draft], at: usize, options: &LayoutOptions) {
 fn columns(
     draft: &Draft,
     holder: Option<&Table>,
-    dialect: Dialect,
+    options: &LayoutOptions,
     table: &str,
     warnings: &mut Vec<String>,
 ) -> Vec<Column> {
@@ -165,8 +165,11 @@ fn columns(
             own.rank,
         ));
     }
-    let mut taken = names(dialect);
-    SYSTEM_COLUMNS.iter().filter(|_| dialect == Dialect::Postgres).for_each(|name| _ = taken.take(name));
+    let mut taken = if options.is_one_table { Names::exact() } else { names(options.dialect) };
+    SYSTEM_COLUMNS
+        .iter()
+        .filter(|_| options.dialect == Dialect::Postgres)
+        .for_each(|name| _ = taken.take(name));
     let wanted: Vec<_> = columns.iter().map(|(column, rank)| (column.name.clone(), *rank)).collect();
     let assigned = taken.assign(&wanted);
     let named = |((column, _), name): ((Column, _), String)| {

@@ -21,12 +21,16 @@ pub(crate) struct CsvWriter<W> {
 
 impl<W: Write> CsvWriter<W> {
     pub(crate) fn new(mut out: W, table: &Table, guards: bool) -> Result<Self> {
-        writeln!(
-            out,
-            "{}",
-            table.columns.iter().map(|column| column.name.as_str()).collect::<Vec<_>>().join(",")
-        )?;
-        Ok(CsvWriter { out, table: table.clone(), guards, guarded: 0 })
+        let (mut heading, mut guarded) = (Vec::new(), 0);
+        for (at, column) in table.columns.iter().enumerate() {
+            heading.extend((at > 0).then_some(b','));
+            let start = heading.len();
+            heading.extend(column.name.bytes());
+            guarded += u64::from(protect(&mut heading, start, guards));
+        }
+        heading.push(b'\n');
+        out.write_all(&heading)?;
+        Ok(CsvWriter { out, table: table.clone(), guards, guarded })
     }
 
     pub(crate) fn write(&mut self, batches: &[RecordBatch]) -> Result<()> {
@@ -63,25 +67,29 @@ fn lines(table: &Table, batch: &RecordBatch, guards: bool) -> (Vec<u8>, u64) {
                 continue;
             }
             values.write(row, &mut out);
-            if guards && is_text(values.scalar) && out.get(start).is_some_and(|first| GUARDED.contains(first))
-            {
-                out.insert(start, b'\'');
-                guarded += 1;
-            }
-            // A spreadsheet in some languages splits cells at semicolons and tabs.
-            if is_text(values.scalar)
-                && (out.len() == start || out[start..].iter().any(|byte| b"\",;\t\n\r".contains(byte)))
-            {
-                let text = out.split_off(start);
-                out.push(b'"');
-                text.into_iter()
-                    .for_each(|byte| out.extend(std::iter::repeat_n(byte, 1 + usize::from(byte == b'"'))));
-                out.push(b'"');
-            }
+            guarded += u64::from(is_text(values.scalar) && protect(&mut out, start, guards));
         }
         out.push(b'\n');
     }
     (out, guarded)
+}
+
+/// Quotes the text from `start` on if it needs that, and says whether it was guarded.
+#[inline]
+fn protect(out: &mut Vec<u8>, start: usize, guards: bool) -> bool {
+    let is_guarded = guards && out.get(start).is_some_and(|first| GUARDED.contains(first));
+    if is_guarded {
+        out.insert(start, b'\'');
+    }
+    // A spreadsheet in some languages splits cells at semicolons and tabs.
+    if out.len() == start || out[start..].iter().any(|byte| b"\",;\t\n\r".contains(byte)) {
+        let text = out.split_off(start);
+        out.push(b'"');
+        text.into_iter()
+            .for_each(|byte| out.extend(std::iter::repeat_n(byte, 1 + usize::from(byte == b'"'))));
+        out.push(b'"');
+    }
+    is_guarded
 }
 
 /// Calls `each` with every row of a file, the header first, without its line end.

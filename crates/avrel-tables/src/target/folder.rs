@@ -301,6 +301,11 @@ impl Store for Folder {
         Ok(())
     }
 
+    fn delete(&mut self, top: usize, keys: &RecordBatch) -> Result<()> {
+        let Some(Load { plan, ledger: Some(ledger), .. }) = &mut self.load else { return Ok(()) };
+        ledger.add_deletions(top, &plan.tables, keys)
+    }
+
     fn commit(&mut self, state: &State) -> Result<u64> {
         let Some(mut load) = self.load.take() else { return Ok(0) };
         if load.ledger.is_some() {

@@ -88,6 +88,8 @@ pub(crate) trait Store: Send {
     fn prepare(&mut self, plan: Plan) -> Result<i64>;
     /// In merge mode a key comes once in a load, and all of a table's rows come before any of its children's.
     fn write(&mut self, round: &Round) -> Result<()>;
+    /// In merge mode and before any write: removes the rows of a top table that have these keys, and their children.
+    fn delete(&mut self, top: usize, keys: &RecordBatch) -> Result<()>;
     /// Returns how many cells were guarded against spreadsheets.
     fn commit(&mut self, state: &State) -> Result<u64>;
     /// Does nothing after a commit.
@@ -158,6 +160,10 @@ impl<F: FnMut(&Table, &RecordBatch) -> Result<()> + Send> Store for Batches<F> {
         round.iter().try_for_each(|(table, batches)| {
             batches.iter().try_for_each(|batch| (self.take)(&self.tables[*table], batch))
         })
+    }
+
+    fn delete(&mut self, _: usize, _: &RecordBatch) -> Result<()> {
+        Ok(())
     }
 
     fn commit(&mut self, _: &State) -> Result<u64> {

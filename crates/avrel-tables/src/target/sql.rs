@@ -63,26 +63,24 @@ impl<D: Database> Sql<D> {
         ))
     }
 
+    /// Puts rows with some of a top table's columns in a temporary table, and removes the children of their keys.
+    fn stage(&mut self, plan: &Plan, top: usize, form: &Table, batches: &[RecordBatch]) -> Result<()> {
+        let (name, columns) = (quoted(&form.name), list(&form.columns));
+        self.database
+            .execute(&format!("CREATE TEMPORARY TABLE {STAGE} AS SELECT {columns} FROM {name} LIMIT 0"))?;
+        self.database.insert(STAGE, form, batches)?;
+        let is_child =
+            |&(at, it): &(usize, &Table)| at != top && it.top(&plan.tables) == top && self.existed[at];
+        let children = plan.tables.iter().enumerate().rev().filter(is_child);
+        let deletions: String = children.map(|(_, child)| delete_staged(child, form)).collect();
+        self.database.execute(&format!("ANALYZE {STAGE}; {deletions}"))
+    }
+
     /// Replaces the rows that have these keys, and removes all their children.
     fn replace(&mut self, plan: &Plan, top: usize, batches: &[RecordBatch]) -> Result<()> {
         let table = &plan.tables[top];
-        let (name, columns, key, len) =
-            (quoted(&table.name), list(&table.columns), key_list(table, usize::MAX), table.key().count());
-        self.database
-            .execute(&format!("CREATE TEMPORARY TABLE {STAGE} AS SELECT {columns} FROM {name} LIMIT 0"))?;
-        self.database.insert(STAGE, table, batches)?;
-        let mut sql = format!("ANALYZE {STAGE};");
-        for (at, child) in
-            plan.tables.iter().enumerate().rev().filter(|&(at, it)| at != top && it.top(&plan.tables) == top)
-        {
-            if self.existed[at] {
-                sql += &format!(
-                    "DELETE FROM {} WHERE ({}) IN (SELECT {key} FROM {STAGE});",
-                    quoted(&child.name),
-                    key_list(child, len)
-                );
-            }
-        }
+        let (name, columns, key) = (quoted(&table.name), list(&table.columns), key_list(table, usize::MAX));
+        self.stage(plan, top, table, batches)?;
         let updates: Vec<String> = table
             .columns
             .iter()
@@ -92,11 +90,17 @@ impl<D: Database> Sql<D> {
         let action =
             if updates.is_empty() { "NOTHING".into() } else { format!("UPDATE SET {}", updates.join(", ")) };
         // Without a WHERE, SQLite takes the ON for that of a join.
-        sql += &format!(
+        self.database.execute(&format!(
             "INSERT INTO {name} ({columns}) SELECT {columns} FROM {STAGE} WHERE true ON CONFLICT ({key}) DO {action}; DROP TABLE {STAGE}"
-        );
-        self.database.execute(&sql)
+        ))
     }
+}
+
+/// A child's key starts with that of its top table.
+fn delete_staged(table: &Table, top: &Table) -> String {
+    let (name, own, key) =
+        (quoted(&table.name), key_list(table, top.key().count()), key_list(top, usize::MAX));
+    format!("DELETE FROM {name} WHERE ({own}) IN (SELECT {key} FROM {STAGE});")
 }
 
 impl<D: Database> Store for Sql<D> {
@@ -151,6 +155,17 @@ impl<D: Database> Store for Sql<D> {
         });
         self.plan = Some(plan);
         written
+    }
+
+    fn delete(&mut self, top: usize, keys: &RecordBatch) -> Result<()> {
+        let Some(plan) = self.plan.take_if(|_| self.existed[top]) else { return Ok(()) };
+        let mut form = plan.tables[top].clone();
+        form.columns.retain(|column| column.is_key);
+        let deleted = self.stage(&plan, top, &form, std::slice::from_ref(keys)).and_then(|()| {
+            self.database.execute(&format!("{} DROP TABLE {STAGE}", delete_staged(&form, &form)))
+        });
+        self.plan = Some(plan);
+        deleted
     }
 
     fn commit(&mut self, state: &State) -> Result<u64> {

@@ -27,12 +27,12 @@ fn check(line: &str, expected: &str) -> Schema {
 }
 
 #[test]
-fn x1_mixed_items_make_a_union() {
+fn mixed_items_make_a_union() {
     check(r#"{"v":[1,"a",{"k":2}]}"#, "v: array<[long, string, V]>");
 }
 
 #[test]
-fn x2_numbers_that_no_primitive_holds_are_decimals() {
+fn numbers_that_no_primitive_holds_are_decimals() {
     let line = r#"{"n":9223372036854775808}"#;
     let datum = FromJson::new(&check(line, "n: decimal(38,0)"), Encoding::Plain).encode(line).unwrap();
     assert_eq!(datum, avrel_testkit::bytes("12008000000000000000"));
@@ -48,12 +48,12 @@ fn x2_numbers_that_no_primitive_holds_are_decimals() {
 }
 
 #[test]
-fn x3_keys_that_are_not_names_are_restored() {
+fn keys_that_are_not_names_are_restored() {
     check(r#"{"a-b":1,"a_b":2,"9z":3,"":4}"#, "a_b_2: long; a_b: long; _9z: long; _: long");
 }
 
 #[test]
-fn x4_and_x5_unknown_types_are_kept_until_a_value_comes() {
+fn and_x5_unknown_types_are_kept_until_a_value_comes() {
     let line = r#"{"t":[],"z":null}"#;
     assert!(check(line, "t: array<null>; z: null").root().fields()[1].default.is_some());
     assert_eq!(infer_with(line, |_| {}).unknown_types(), ["t[]", "z"]);
@@ -66,12 +66,14 @@ fn x4_and_x5_unknown_types_are_kept_until_a_value_comes() {
 }
 
 #[test]
-fn x6_records_of_one_key_get_different_names() {
-    check(r#"{"a":{"m":{"x":1}},"b":{"m":{"y":"s"}}}"#, "a: A; b: B");
+fn records_of_one_key_get_different_names() {
+    let line = r#"{"a":{"m":{"x":1}},"b":{"m":{"y":"s"}}}"#;
+    check(line, "a: A; b: B");
+    assert_eq!(["A", "B"].map(|name| fields(&infer(line).find(name).unwrap())), ["m: M", "m: BM"]);
 }
 
 #[test]
-fn x7_objects_become_maps_on_request_or_past_a_thousand_keys() {
+fn objects_become_maps_on_request_or_past_a_thousand_keys() {
     let lines =
         |keys: usize| (0..keys).map(|key| format!("{{\"o\":{{\"{key}\":{key}}}}}\n")).collect::<String>();
     assert_eq!([fields(&infer(&lines(1_000))), fields(&infer(&lines(1_001)))], ["o: O", "o: map<long>"]);
@@ -115,6 +117,8 @@ fn strings_are_detected_only_if_all_fit() {
         fields(&schema),
         "a: timestamp-micros; b: local-timestamp-nanos; c: date; d: string; e: E; f: uuid"
     );
+    let mixed = line.repeat(10) + &line.replace("2024-02-29", "not yet");
+    assert!(fields(&infer_with(&mixed, |it| it.detect = detect).schema(None).unwrap()).contains("c: string"));
 }
 
 #[test]
@@ -132,4 +136,16 @@ fn widening_keeps_what_fits_and_stays_compatible() {
     );
     assert!(round_trip(&wider, line).contains(r#""new-one":true"#) && wider.to_string().contains("kept"));
     assert_eq!(infer_with(line, |it| it.widens = true).schema(Some(&wider)).unwrap(), wider);
+}
+
+#[test]
+fn every_number_of_a_long_array_counts() {
+    for (odd, ty) in
+        [("7", "long"), ("-0.5", "double"), ("1e2", "double"), ("0.12345678901234567891", "decimal(38,20)")]
+    {
+        for before in 0..40 {
+            let line = format!("{{\"a\":[{}{odd}{}]}}", "12,".repeat(before), ", 3".repeat(40));
+            assert_eq!(fields(&infer(&line)), format!("a: array<{ty}>"));
+        }
+    }
 }

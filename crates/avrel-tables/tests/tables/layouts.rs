@@ -3,7 +3,7 @@ use avrel_tables::{Dialect, Layout, LayoutOptions, Mapping, Options};
 use crate::{mapping, tables, tables_with};
 
 #[test]
-fn t1_t2_t6_every_value_gets_a_column_of_its_own() {
+fn every_value_gets_a_column_of_its_own() {
     assert_eq!(tables(r#"{"p$":1,"p%":2}"#, ""), ["R: _row,p_,p__2|1,1,2"]);
     let line = r#"{"a":{"b":1},"a_b":2,"a_b_2":3}"#;
     assert_eq!(tables(line, ""), ["R: _row,a_b_3,a_b,a_b_2|1,1,2,3"]);
@@ -12,7 +12,7 @@ fn t1_t2_t6_every_value_gets_a_column_of_its_own() {
 }
 
 #[test]
-fn t3_t4_t5_arrays_become_tables() {
+fn arrays_become_tables() {
     assert_eq!(tables(r#"{"id":1,"xs":[]}"#, ""), ["R: _row,id|1,1", "R_xs: R_row,_idx,value"]);
     assert_eq!(
         tables(r#"{"g":[[5,6],[],[7]]}"#, "")[1..],

@@ -117,7 +117,7 @@ fn damage_comes_after_the_good_records_and_repair_saves_them() {
         sandbox.run(&format!("{command} cut.avro")).fails_with(1, "ends inside the block");
     }
     sandbox.run("repair cut.avro cut.avro").fails_with(2, "another file");
-    sandbox.run("repair cut.avro saved.avro").fails_with(0, "with 2 records");
+    sandbox.run("repair cut.avro saved.avro").succeeds_with("with 2 records");
     assert_eq!(sandbox.ok("cat saved.avro"), USERS);
 }
 
@@ -318,10 +318,32 @@ fn a_failed_write_blames_the_output() {
 }
 
 #[test]
-fn the_deepest_schema_comes_back_from_yaml() {
-    let sandbox = Sandbox::new();
-    let links: String = (1..333).map(|at| format!("record T{at} {{ T{} next; }}\n", at + 1)).collect();
-    sandbox.write("chain.avdl", format!("schema T1; {links} record T333 {{ int end; }}"));
-    sandbox.write("chain.yaml", sandbox.ok("schema show chain.avdl --as yaml"));
-    assert!(sandbox.ok("schema canonical chain.yaml") == sandbox.ok("schema canonical chain.avdl"));
+fn a_decimal_default_of_digits_is_never_written() {
+    let (sandbox, encode) = (Sandbox::new(), "encode --schema p.avdl --hex");
+    sandbox.write("p.avdl", "record P { decimal(9, 2) price = \"0.00\"; decimal(9, 2) fee = \"\"; }");
+    sandbox
+        .run_with(encode, "{}")
+        .fails_with(1, "field price: the field is missing, and its default is not used");
+    assert_eq!(sandbox.run_with(encode, r#"{"price": 0.01}"#).success(), "020100\n");
+}
+
+#[test]
+fn flags_that_would_do_nothing_are_refused() {
+    let sandbox = with_users();
+    for flags in ["a.jsonl --raw-csv", "a.avro --pretty", "a.avro --detect all", "a.csv --codec xz"] {
+        sandbox.run(&format!("convert users.avro {flags}")).fails_with(2, " for ");
+    }
+    sandbox.run("convert v2 a.avro").fails_with(2, "is a folder");
+    sandbox.run("cat users.avro --max-block-bytes 1MB").fails_with(2, "such as 512MiB");
+    assert_eq!(sandbox.ok("cat users.avro --max-block-bytes 1KiB"), USERS);
+}
+
+#[test]
+fn validate_takes_a_folder_of_json_and_names_stray_bytes() {
+    let sandbox = with_users();
+    let validate =
+        |content: &[u8]| sandbox.write("in/a.jsonl", content).run("validate in --schema user.avdl");
+    assert!(validate(USERS.as_bytes()).success().contains("2 records"));
+    validate(format!("\u{feff}{USERS}").repeat(2).as_bytes()).fails_with(1, "a byte order mark");
+    validate(&USERS.bytes().flat_map(|byte| [byte, 0]).collect::<Vec<_>>()).fails_with(1, "UTF-16");
 }

@@ -17,3 +17,15 @@ fn the_manual_lists_the_table_of_rules() {
         "docs/lint.md lacks:\n{rows}"
     );
 }
+
+#[test]
+fn the_manual_lists_the_rules_on_breaking_changes() {
+    let row = |rule: &&avrel::evolution::Rule| {
+        format!("| {} | `{}` | {} |\n", rule.grade.unwrap(), rule.id, rule.purpose)
+    };
+    let rows: String = avrel::evolution::RULES.iter().map(row).collect();
+    assert!(
+        std::fs::read_to_string("../../docs/breaking.md").unwrap().contains(&rows),
+        "docs/breaking.md lacks:\n{rows}"
+    );
+}

@@ -123,7 +123,7 @@ fn an_undecodable_message_is_named_or_set_aside() {
         cluster.run(command, "").fails_with(1, "partition 0, offset 1: the registry has no schema 99");
         cluster
             .run(&format!("{command} --rejects bad.jsonl"), "")
-            .fails_with(0, "Read 3 messages, and rejected 2");
+            .succeeds_with("Read 3 messages, and rejected 2");
     }
     assert_eq!(cluster.sandbox.read("bad.jsonl").matches(r#""offset":2"#).count(), 2);
 }
@@ -204,7 +204,7 @@ fn a_batch_with_no_good_message_does_not_stop_a_loader() {
         let load = format!(
             "flatten --topic t --from json --message-type t --until-end --batch 1 --rejects bad -o {target}"
         );
-        assert_eq!(cluster.run(&load, "").fails_with(0, "rejected 2").text(), "A  2 rows\nB  1 row\n");
+        assert_eq!(cluster.run(&load, "").succeeds_with("rejected 2").text(), "A  2 rows\nB  1 row\n");
     }
 }
 
@@ -244,4 +244,60 @@ fn a_new_group_misses_nothing_after_its_first_run() {
     assert!(read().is_empty());
     cluster.send_raw(b"1");
     assert_eq!(read(), [1]);
+}
+
+#[test]
+fn threads_keep_the_order_and_the_count_of_messages() {
+    let cluster = Cluster::new();
+    let lines: Vec<String> = (0..30_000).map(|id| format!("{{\"id\":{id}}}\n")).collect();
+    for half in lines.chunks(15_000) {
+        cluster.run("kafka produce t --schema v1.avdl --register", &half.concat()).success();
+        cluster.send_raw(b"bad");
+    }
+    assert!(cluster.consume("--threads 4 --rejects bad.jsonl") == lines.concat());
+    assert!(cluster.consume("--threads 4 --rejects bad.jsonl --count 15001") == lines[..15_001].concat());
+    let failed = cluster.run("kafka consume t --until-end --threads 4", "").fails_with(1, "offset 15000");
+    assert!(failed.text() == lines[..15_000].concat());
+}
+
+#[test]
+fn consume_refuses_to_lose_what_a_group_saved_and_produce_to_turn_keys_into_text() {
+    let cluster = Cluster::new();
+    cluster.send_raw(b"1");
+    assert_eq!(cluster.consume("--from json"), "1\n");
+    cluster.sandbox.write("saved.jsonl", "1\n");
+    cluster.run("kafka consume t --group g -o saved.jsonl", "").fails_with(2, "name a new file");
+    let produce = "kafka produce t --envelope --schema v1.avdl --register";
+    cluster.run(produce, r#"{"key":{"id":1},"value":null}"#).fails_with(1, "no key schema");
+    cluster.run(produce, r#"{"time":0,"value":null}"#).fails_with(1, "after the start of 1970");
+}
+
+#[test]
+fn a_tombstone_deletes_a_row_only_if_its_key_is_the_tables() {
+    let cluster = Cluster::new();
+    let schema = cluster.sandbox.ok("schema show v1.avdl#R");
+    let mapping =
+        format!(r#"{{"avroSchema": [{schema}], "annotations": [{{"path": "R.id", "isKey": true}}]}}"#);
+    cluster.sandbox.write("m.json", mapping);
+    let produce =
+        |lines: &str| cluster.run("kafka produce t --envelope --schema v1.avdl --register", lines).success();
+    let load =
+        |flags| cluster.run(&format!("flatten --topic t --until-end --mapping m.json --to csv {flags}"), "");
+    produce(r#"{"value":{"id":1}} {"value":{"id":2}} {"value":{"id":3}}"#);
+    load("-o a").success();
+    produce(r#"{"key":"1","value":null} {"key":"{\"id\":2}","value":null} {"key":"{\"n\":3}","value":null}"#);
+    load("-o a").succeeds_with("Passed over 2 tombstones");
+    load("-o b --key-field id --rejects bad").succeeds_with("rejected 2\nDeleted the rows of 1 tombstone");
+    assert_eq!(["a/R.csv", "b/R.csv"].map(|it| cluster.sandbox.read(it)), ["id\n1\n3\n", "id\n2\n3\n"]);
+}
+
+#[test]
+fn other_tables_do_not_take_over_a_topics_offsets() {
+    let cluster = Cluster::new();
+    cluster.send_raw(b"{\"a\": 1}");
+    let load =
+        |name| cluster.run(&format!("flatten --topic t --from json --until-end -o a.db --name {name}"), "");
+    load("One").success();
+    cluster.send_raw(b"{\"a\": 2}");
+    load("Two").fails_with(1, "would miss its earlier messages");
 }

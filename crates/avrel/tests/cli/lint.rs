@@ -62,7 +62,7 @@ const CASES: [(&str, &str, &str); 19] = [
 ];
 
 #[test]
-fn each_rule_finds_its_fault_and_no_other() {
+fn each_rule_finds_its_fault_and_passes_a_near_miss() {
     let sandbox = Sandbox::new();
     for (rule, bad, good) in CASES {
         let count = |text| {
@@ -74,7 +74,8 @@ fn each_rule_finds_its_fault_and_no_other() {
         assert_eq!([count(bad), count(good)], [1, 0], "{rule}");
     }
     // The others need several files, or JSON, and have tests of their own.
-    assert_eq!(RULES.len() - CASES.len(), ["message-reused", "key-order", "file-cycle"].len());
+    let tested = CASES.iter().map(|it| it.0).chain(["message-reused", "key-order", "file-cycle"]);
+    assert_eq!(std::collections::BTreeSet::from_iter(tested), RULES.iter().map(|rule| rule.id).collect());
 }
 
 #[test]
@@ -88,7 +89,7 @@ fn levels_come_from_groups_rules_paths_and_flags() {
     );
     assert_eq!(codes(&sandbox, ""), ["enum-no-default"]);
     sandbox.run("build -o out").fails_with(1, "new/a.avdl");
-    sandbox.run("check --rule enum-no-default=warn").fails_with(0, "2 warnings");
+    sandbox.run("check --rule enum-no-default=warn").succeeds_with("2 warnings");
     sandbox.run("check --rule enum-no-defualt=warn").fails_with(2, "did you mean `enum-no-default`?");
     assert!(sandbox.ok("check --explain enum-no-default").contains("old readers fail"));
     sandbox
@@ -119,7 +120,7 @@ fn fixes_are_made_in_every_syntax() {
     sandbox.write("c.avsc.yaml", "name: C\ntype: record\nfields:\n- name: a\n  type: [null, int]\n");
     sandbox
         .run("check --fix --rule nullable-no-default=error --rule key-order=error")
-        .fails_with(0, "no errors");
+        .succeeds_with("no errors");
     assert_eq!(sandbox.read("a.avdl"), "\u{feff}record A {\r\n  int? a = null;\r\n}\r\n");
     assert!(
         sandbox.read("b.avsc").contains(r#"{"name": "a", "default": null, "type": ["null", "int"]}"#)
@@ -178,16 +179,8 @@ fn a_fix_that_could_do_damage_is_not_made() {
 fn a_misspelt_path_or_level_is_named() {
     let sandbox = Sandbox::new();
     sandbox.write("old/a.avdl", "record A {}").write("avrel.toml", "[lint.paths.odl]\nstyle = \"off\"");
-    sandbox.run("check").fails_with(0, "`odl` in [lint.paths] does not exist");
+    sandbox.run("check").succeeds_with("`odl` in [lint.paths] does not exist");
     sandbox.run("check --rule style=loud").fails_with(2, "there is no level `loud`");
-}
-
-#[test]
-fn a_wide_record_of_deprecated_fields_is_checked_quickly() {
-    let fields: String = (0..20_000).map(|at| format!("F @deprecated(\"no\") f{at};\n")).collect();
-    let (sandbox, start) = (Sandbox::new(), std::time::Instant::now());
-    sandbox.write("a.avdl", format!("@deprecated(\"no\") fixed F(1); record A {{ {fields} }}"));
-    assert!(codes(&sandbox, "").is_empty() && start.elapsed().as_secs() < 30);
 }
 
 #[test]

@@ -47,7 +47,7 @@ fn with_event(fields: &str) -> Sandbox {
 const ID: &str = "{name: 'id', 'partition-field': true, type: 'long'}";
 
 #[test]
-fn w1_only_generated_java_is_removed() {
+fn only_generated_java_is_removed() {
     let sandbox = with_event("");
     sandbox
         .record("t.Old", "")
@@ -64,7 +64,7 @@ fn w1_only_generated_java_is_removed() {
 
 #[cfg(unix)]
 #[test]
-fn w2_a_link_is_named_by_its_own_path() {
+fn a_link_is_named_by_its_own_path() {
     let sandbox = with_event("");
     sandbox.write("far/X.exavsc", "{name: 'b.t.L', type: 'fixed', size: 1}");
     std::os::unix::fs::symlink(sandbox.path("far/X.exavsc"), sandbox.path("in/b/t/L.exavsc")).unwrap();
@@ -74,7 +74,7 @@ fn w2_a_link_is_named_by_its_own_path() {
 }
 
 #[test]
-fn w3_sorting_in_place_keeps_comments() {
+fn sorting_in_place_keeps_comments() {
     let sandbox = Sandbox::new();
     sandbox.write(
         "in/b/F.exavsc",
@@ -94,7 +94,7 @@ fn w3_sorting_in_place_keeps_comments() {
 }
 
 #[test]
-fn w4_two_files_for_one_output_are_refused() {
+fn two_files_for_one_output_are_refused() {
     with_event(ID)
         .record("t.Key", ID)
         .preprocess("KeysGenerator")
@@ -107,7 +107,7 @@ fn w4_two_files_for_one_output_are_refused() {
 }
 
 #[test]
-fn w5_a_wrapper_is_named_where_it_was_defined() {
+fn a_wrapper_is_named_where_it_was_defined() {
     let sandbox =
         with_event("{name: 'at', type: 'b.type.P'}, {name: 'z', nullable_optional: true, type: 'float'}");
     sandbox
@@ -118,7 +118,7 @@ fn w5_a_wrapper_is_named_where_it_was_defined() {
 }
 
 #[test]
-fn w6_recursion_is_legal_and_cycles_of_files_are_shown() {
+fn recursion_is_legal_and_cycles_of_files_are_shown() {
     let sandbox = with_event("{name: 'next', type: ['null', 'b.t.E']}");
     sandbox.preprocess("SchemaDependenciesChecker ReferencesExpander").success();
     assert_eq!(sandbox.output("t.E")["fields"][0]["type"][1], "b.t.E");
@@ -131,7 +131,7 @@ fn w6_recursion_is_legal_and_cycles_of_files_are_shown() {
 }
 
 #[test]
-fn w7_outputs_are_validated_and_names_resolve_as_in_avro() {
+fn outputs_are_validated_and_names_resolve_as_in_avro() {
     with_event("{name: 'a', type: 'strng'}").preprocess("AvroSorter").fails_with(1, "did you mean `string`?");
     with_event("")
         .definition("type.S", "type: 'enum', symbols: ['a-b']")
@@ -155,7 +155,7 @@ fn w7_outputs_are_validated_and_names_resolve_as_in_avro() {
 }
 
 #[test]
-fn w8_values_are_left_alone() {
+fn values_are_left_alone() {
     let sandbox = Sandbox::new();
     let field = "{name: 'm', doc: 'b.type.T', default: {type: 'x', name: 'y'}, type: {type: 'map', values: 'string'}}";
     sandbox
@@ -170,7 +170,7 @@ fn w8_values_are_left_alone() {
 }
 
 #[test]
-fn w9_a_type_is_defined_once_and_real_clashes_fail() {
+fn a_type_is_defined_once_and_real_clashes_fail() {
     let (inline, modules) = (
         "{name: 'k', type: {name: 'K', type: 'fixed', size: 1}}",
         "MetadataAdder ReferencesExpander KeysGenerator -d b.type.M",
@@ -203,7 +203,7 @@ fn w9_a_type_is_defined_once_and_real_clashes_fail() {
 }
 
 #[test]
-fn w10_null_in_yaml_is_the_null_type() {
+fn null_in_yaml_is_the_null_type() {
     let sandbox = Sandbox::new();
     sandbox.write(
         "in/b/E.yexavsc",
@@ -217,14 +217,14 @@ fn w10_null_in_yaml_is_the_null_type() {
 }
 
 #[test]
-fn w11_a_file_without_a_namespace_takes_that_of_its_path() {
+fn a_file_without_a_namespace_takes_that_of_its_path() {
     let sandbox = with_event("{name: 'a', type: 'b.type.T'}, {name: 'b', type: 'b.type.T'}");
     sandbox.write("in/b/type/T.exavsc", "{name: 'T', type: 'fixed', size: 1}").preprocess(EXPAND).success();
     assert_eq!(sandbox.output("t.E")["fields"][0]["type"]["namespace"], "b.type");
 }
 
 #[test]
-fn w12_only_equal_types_share_a_wrapper() {
+fn only_equal_types_share_a_wrapper() {
     let tags = |items| {
         format!("{{name: 'tags', nullable_optional: true, type: {{type: 'array', items: '{items}'}}}}")
     };
@@ -233,18 +233,18 @@ fn w12_only_equal_types_share_a_wrapper() {
         tags("int"),
         tags("string")
     ));
-    sandbox.preprocess(EXPAND).fails_with(0, "gets the wrapper `b.t.OptionalTags2`");
+    sandbox.preprocess(EXPAND).succeeds_with("gets the wrapper `b.t.OptionalTags2`");
     let second = &sandbox.output("t.E")["fields"][1]["type"]["fields"][0]["type"][1];
     assert_eq!([&second["name"], &second["fields"][0]["type"][1]["items"]], ["OptionalTags2", "string"]);
 }
 
 #[test]
-fn w13_keys_stay_on_an_optional_field() {
+fn keys_stay_on_an_optional_field() {
     let sandbox =
         with_event("{name: 'a', aliases: ['z'], deprecated: 'no', nullable_optional: true, type: 'string'}");
     sandbox
         .preprocess(&format!("{EXPAND} DeprecationMappingGenerator"))
-        .fails_with(0, "`aliases` stays on the optional field `a`");
+        .succeeds_with("`aliases` stays on the optional field `a`");
     assert_eq!(sandbox.output("t.E")["fields"][0]["aliases"], json!(["z"]));
     assert_eq!(
         sandbox.json("deprecation-mapping.json"),
@@ -257,7 +257,7 @@ fn w13_keys_stay_on_an_optional_field() {
 }
 
 #[test]
-fn w14_user_ids_are_found_through_every_use() {
+fn user_ids_are_found_through_every_use() {
     let sandbox = with_event(
         "{name: 'a', type: 'b.type.U'}, {name: 'b', type: 'b.type.U'}, {name: 'c', logicalType: 'user_id', type: 'long'}",
     );
@@ -270,7 +270,7 @@ fn w14_user_ids_are_found_through_every_use() {
 }
 
 #[test]
-fn w15_misspelt_settings_fail() {
+fn misspelt_settings_fail() {
     let sandbox = with_event("");
     sandbox
         .record("type.Meta", "")
@@ -286,7 +286,7 @@ fn w15_misspelt_settings_fail() {
 }
 
 #[test]
-fn w16_all_events_of_a_topic_agree_on_names_and_types() {
+fn all_events_of_a_topic_agree_on_names_and_types() {
     let sandbox = with_event(ID);
     sandbox.record("t.F.Sub", "").record("type.A", ID).record("type.B", "").record("InBase", "");
     sandbox.preprocess("SchemaMappingGenerator").success();
@@ -297,7 +297,7 @@ fn w16_all_events_of_a_topic_agree_on_names_and_types() {
 }
 
 #[test]
-fn w17_the_key_comes_from_the_first_event_by_name() {
+fn the_key_comes_from_the_first_event_by_name() {
     let sandbox = Sandbox::new();
     for name in ["M", "Z", "A", "K"] {
         sandbox.record(&format!("t.{name}"), &ID.replace("type", &format!("doc: '{name}', type")));
@@ -307,7 +307,7 @@ fn w17_the_key_comes_from_the_first_event_by_name() {
 }
 
 #[test]
-fn w18_a_generated_key_is_made_again() {
+fn a_generated_key_is_made_again() {
     let sandbox = with_event(ID);
     sandbox.definition("t.Key", "doc: 'The autogenerated Kafka key for topic t', type: 'record', fields: []");
     sandbox.preprocess("AvroSorter").success();
@@ -317,7 +317,7 @@ fn w18_a_generated_key_is_made_again() {
 }
 
 #[test]
-fn w19_deprecations_use_full_names_and_real_symbols() {
+fn deprecations_use_full_names_and_real_symbols() {
     let sandbox = with_event("{name: 'a', type: {name: 'x.F', deprecated: 'old', type: 'fixed', size: 1}}");
     sandbox.preprocess("DeprecationMappingGenerator").success();
     assert_eq!(
@@ -329,26 +329,26 @@ fn w19_deprecations_use_full_names_and_real_symbols() {
 }
 
 #[test]
-fn w20_logical_types_and_names_are_checked() {
+fn logical_types_and_names_are_checked() {
     let check = |field: &str| with_event(field).preprocess("LogicalTypeChecker");
     check("{name: 'a', type: {type: 'long', logicalType: 'timestamp-milis'}}")
-        .fails_with(0, "did you mean `timestamp-millis`?");
-    check("{name: 'a', type: {type: 'long', logicalType: 'epoch'}}").fails_with(0, "is not one of Avro's");
-    check("{name: 'a', type: 'int', logicalType: 'date'}").fails_with(0, "has no effect on a field");
+        .succeeds_with("did you mean `timestamp-millis`?");
+    check("{name: 'a', type: {type: 'long', logicalType: 'epoch'}}").succeeds_with("is not one of Avro's");
+    check("{name: 'a', type: 'int', logicalType: 'date'}").succeeds_with("has no effect on a field");
     check("{name: 'a', type: {type: 'string', logicalType: 'local-timestamp-millis'}}")
         .fails_with(1, "it needs `long`");
     check("{name: 'a-b', type: 'int'}, {name: '1x', type: 'int'}").fails_with(1, "2 errors");
 }
 
 #[test]
-fn w21_prefixes_match_whole_parts() {
+fn prefixes_match_whole_parts() {
     let sandbox = Sandbox::new();
     sandbox.record("typeahead.E", ID).record("tt.E", ID).preprocess("KeysGenerator -ke b.t").success();
     assert_eq!([&sandbox.output("typeahead.Key")["name"], &sandbox.output("tt.Key")["name"]], ["Key"; 2]);
 }
 
 #[test]
-fn w22_a_fixed_decimal_and_an_enum_default_pass() {
+fn a_fixed_decimal_and_an_enum_default_pass() {
     let sandbox = with_event(
         "{name: 'a', type: {name: 'D', type: 'fixed', size: 8, logicalType: 'decimal', precision: 9}}",
     );
@@ -360,7 +360,7 @@ fn w22_a_fixed_decimal_and_an_enum_default_pass() {
 }
 
 #[test]
-fn w23_unusual_schemas_pass() {
+fn unusual_schemas_pass() {
     let sandbox = with_event("{name: 'a', doc: ['x', 'y'], nullable_optional: true, type: 'int'}");
     sandbox
         .write("in/b/t/U.exavsc", "['int', 'b.t.S']")
@@ -383,7 +383,7 @@ fn w23_unusual_schemas_pass() {
 }
 
 #[test]
-fn w24_the_extension_chooses_the_format() {
+fn the_extension_chooses_the_format() {
     let sandbox = with_event("/* a comment */ {name: 'y', type: 'b.type.Y'}");
     sandbox.write("in/b/type/Y.yexavsc", "name: b.type.Y # too\ntype: fixed\nsize: 1\n");
     sandbox.preprocess("ReferencesExpander -ie exavsc,yexavsc").success();
@@ -391,18 +391,18 @@ fn w24_the_extension_chooses_the_format() {
 }
 
 #[test]
-fn w25_a_missing_registry_is_said_first() {
+fn a_missing_registry_is_said_first() {
     let sandbox = Sandbox::new();
     sandbox
         .definition("type.F", "doc: '', type: 'fixed', size: 1")
         .preprocess("SchemaRegistrar")
         .fails_with(2, "need -s URL");
     assert!(!sandbox.path("out").exists());
-    sandbox.preprocess("").fails_with(0, "are skipped");
+    sandbox.preprocess("").succeeds_with("are skipped");
 }
 
 #[test]
-fn w26_everything_is_reported_with_places_and_reasons() {
+fn everything_is_reported_with_places_and_reasons() {
     let sandbox = with_event("{name: 'a', default: 1, type: 'int'}");
     sandbox.write("in/b/t/F.exavsc", "\n{name: 'G', type: 'fixed', size: 1}");
     let run =
@@ -425,7 +425,7 @@ fn w26_everything_is_reported_with_places_and_reasons() {
 }
 
 #[test]
-fn w27_a_failed_run_writes_nothing_and_stale_files_are_named() {
+fn a_failed_run_writes_nothing_and_stale_files_are_named() {
     let sandbox = with_event("{name: 'a', deprecated: true, type: 'int'}");
     sandbox
         .preprocess("SchemaMappingGenerator DeprecationMappingGenerator")
@@ -434,11 +434,11 @@ fn w27_a_failed_run_writes_nothing_and_stale_files_are_named() {
     sandbox
         .write("out/b/t/Gone.avsc", "\"int\"")
         .preprocess("AvroSorter")
-        .fails_with(0, "out/b/t/Gone.avsc has no source");
+        .succeeds_with("out/b/t/Gone.avsc has no source");
 }
 
 #[test]
-fn w28_a_wrong_url_does_not_pass_the_check() {
+fn a_wrong_url_does_not_pass_the_check() {
     let (sandbox, server) = with_registry();
     sandbox
         .record("t.E", "")

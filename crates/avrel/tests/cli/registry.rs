@@ -79,7 +79,7 @@ fn export_and_import_move_a_registry() {
     sandbox.ok(&format!("registry export --url {} -o backup.jsonl", source.url()));
     sandbox
         .run(&format!("registry import backup.jsonl --url {}", target.url()))
-        .fails_with(0, "Imported 3 versions");
+        .succeeds_with("Imported 3 versions");
     assert!(
         sandbox
             .ok(&format!("registry plan s --url {} --strategy record --references", target.url()))

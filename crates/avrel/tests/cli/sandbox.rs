@@ -34,6 +34,9 @@ impl Sandbox {
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_avrel"));
         command.args(line.split_whitespace()).current_dir(self.0.path());
+        for (name, _) in std::env::vars_os().filter(|it| it.0.as_encoded_bytes().starts_with(b"AVREL_")) {
+            command.env_remove(name);
+        }
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
@@ -70,6 +73,12 @@ impl Run {
     pub fn success(self) -> String {
         assert_eq!(self.status, 0, "{}", self.stderr);
         self.text()
+    }
+
+    /// With this on standard error.
+    #[track_caller]
+    pub fn succeeds_with(self, message: &str) -> Run {
+        self.fails_with(0, message)
     }
 
     #[track_caller]

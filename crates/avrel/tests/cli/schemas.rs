@@ -81,3 +81,12 @@ fn show_converts_between_syntaxes() {
 fn completions_name_the_commands() {
     assert!(Sandbox::new().ok("completions bash").contains("fingerprint"));
 }
+
+#[test]
+fn the_deepest_schema_comes_back_from_yaml() {
+    let sandbox = Sandbox::new();
+    let links: String = (1..333).map(|at| format!("record T{at} {{ T{} next; }}\n", at + 1)).collect();
+    sandbox.write("chain.avdl", format!("schema T1; {links} record T333 {{ int end; }}"));
+    sandbox.write("chain.yaml", sandbox.ok("schema show chain.avdl --as yaml"));
+    assert!(sandbox.ok("schema canonical chain.yaml") == sandbox.ok("schema canonical chain.avdl"));
+}

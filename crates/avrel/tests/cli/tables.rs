@@ -29,7 +29,7 @@ fn extract_writes_a_mapping_and_later_widens_it_with_its_annotations() {
     sandbox.ok("extract -input more.json -output m.json.avro -messageType kind");
     let load =
         "flatten m.json more.json --mapping m.json.avro --message-type kind --trim-after-dash --to csv";
-    sandbox.run(&format!("{load} -o a")).fails_with(0, "gave no column (see --keep-envelope): n (1)");
+    sandbox.run(&format!("{load} -o a")).succeeds_with("gave no column (see --keep-envelope): n (1)");
     sandbox.ok(&format!("{load} -o b --keep-envelope n"));
     assert_eq!(
         sandbox.read("b/Sale.csv"),
@@ -67,12 +67,14 @@ fn a_bad_message_fails_the_load_unless_there_is_a_rejects_file() {
     }
     sandbox
         .run("flatten r.jsonl --schema r.avdl -o out --rejects bad.jsonl --drop-unknown")
-        .fails_with(0, "Dropped these fields: R.b (1)");
+        .succeeds_with("Dropped these fields: R.b (1)");
     let reject: Value = serde_json::from_str(&sandbox.read("bad.jsonl")).unwrap();
     assert_eq!(
         [&reject["line"], &reject["path"], &reject["message"]],
         [&json!(2), &json!("a"), &json!("{\"a\":\"x\"}")]
     );
+    sandbox.run_with("flatten - --schema r.avdl -o out --rejects bad.jsonl", "{}").success();
+    assert_eq!(sandbox.read("bad.jsonl").lines().count(), 2);
 }
 
 #[test]
@@ -95,7 +97,7 @@ fn convert_goes_through_parquet_and_arrow_and_out_to_csv() {
     sandbox.write("in.jsonl", line).ok("convert in.jsonl a.parquet --codec zstandard");
     sandbox.ok("convert a.parquet a.arrow");
     assert_eq!(sandbox.ok("convert a.arrow -"), line);
-    assert_eq!(sandbox.ok("convert a.arrow - --to csv"), "a_b_n,u,s\n1,\"[1,\"\"=x\"\"]\",'@\n");
+    assert_eq!(sandbox.ok("convert a.arrow - --to csv"), "a b_n,u,s\n1,\"[1,\"\"=x\"\"]\",'@\n");
 }
 
 #[test]
@@ -159,5 +161,34 @@ fn compressed_files_in_a_folder_are_read_too() {
     sandbox.ok("convert in/b.JSONL.GZ b.avro");
     sandbox.run("infer cut.jsonl.gz").fails_with(1, "cut.jsonl.gz");
     sandbox.run("convert b.avro c.jsonl.gz").fails_with(2, "--to");
-    sandbox.run("concat b.avro -o c.parquet").fails_with(2, "writes Avro");
+    for line in ["concat b.avro -o c.parquet", "repair b.avro c.jsonl"] {
+        sandbox.run(line).fails_with(2, "writes Avro");
+    }
+    for line in ["concat b.avro -o c.avro.gz", "convert b.avro c.jsonl.gz --to jsonl"] {
+        sandbox.run(line).fails_with(2, "would not be gzipped");
+    }
+    sandbox.write("in/a.jsonl.gz", &gzip).run("infer in").fails_with(1, "would be read twice");
+}
+
+#[test]
+fn csv_headings_are_the_keys_as_text() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in.jsonl", r#"{"größe": 1, "名前": 2, "=a,b": 3, "X": 4, "x": 5}"#);
+    assert_eq!(sandbox.ok("convert in.jsonl - --to csv"), "größe,名前,\"'=a,b\",X,x\n1,2,3,4,5\n");
+}
+
+#[test]
+fn deep_data_comes_back_from_arrow_and_parquet() {
+    let sandbox = Sandbox::new();
+    for (open, close, flags) in
+        [("{\"a\":", "}", ""), ("[", "]", ""), ("{\"a\":[{\"m\":", "}]}", "--map v.a")]
+    {
+        let line = format!("{{\"v\":{}1{}}}\n", open.repeat(70), close.repeat(70));
+        for file in ["a.arrow", "a.parquet"] {
+            sandbox.write("in.jsonl", &line).ok(&format!("convert in.jsonl {file} {flags}"));
+            assert_eq!(sandbox.ok(&format!("convert {file} -")), line);
+        }
+    }
+    let line = format!("{}1{}", "{\"a\":".repeat(400), "}".repeat(400));
+    sandbox.run_with("infer -", line).fails_with(1, "nests too deeply for a schema");
 }

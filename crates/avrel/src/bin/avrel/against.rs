@@ -22,7 +22,7 @@ pub struct Against {
     #[arg(long, value_name = "DIR|git:REF|URL")]
     against: String,
     /// BACKWARD, FORWARD, FULL, one of them with _TRANSITIVE, or NONE [default: as in avrel.toml, or BACKWARD]
-    #[arg(long)]
+    #[arg(long, alias = "compatibility")]
     level: Option<Level>,
     #[command(flatten)]
     naming: NamingArgs,

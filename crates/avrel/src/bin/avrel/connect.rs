@@ -1,7 +1,6 @@
 //! The flags for reaching a registry. Secrets come from the environment, which other users cannot list.
 
-use std::net::{SocketAddr, ToSocketAddrs};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use avrel::client::{Client, Options, Strategy};
@@ -21,7 +20,7 @@ pub struct Access {
     /// A PEM file with a client certificate and its key
     #[arg(long, value_name = "FILE", env = "AVREL_REGISTRY_IDENTITY_FILE")]
     identity_file: Option<PathBuf>,
-    /// How long to wait for each answer
+    /// How long to wait for each answer of a registry or broker
     #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u64).range(1..=86_400))]
     timeout: u64,
 }
@@ -32,9 +31,8 @@ impl Access {
     }
 
     pub fn client(&self, url: &str) -> Outcome<Client> {
-        let secret = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
         let mut options = Options::default();
-        (options.basic, options.token) = (secret("AVREL_REGISTRY_USER"), secret("AVREL_REGISTRY_TOKEN"));
+        (options.basic, options.token) = (variable("AVREL_REGISTRY_USER"), variable("AVREL_REGISTRY_TOKEN"));
         (options.ca_file, options.identity_file) = (self.ca_file.clone(), self.identity_file.clone());
         options.timeout = self.timeout();
         Ok(Client::with_options(url, &options)?)
@@ -42,26 +40,45 @@ impl Access {
 }
 
 #[derive(clap::Args)]
-pub struct Target {
-    /// The registry; several URLs of one registry take commas
-    #[arg(
-        long,
-        visible_alias = "registry",
-        value_name = "URL",
-        env = "AVREL_REGISTRY_URL",
-        hide_env_values = true
-    )]
-    url: Option<String>,
+pub struct RegistryArgs {
+    /// The registry; several URLs of one take commas [default: AVREL_REGISTRY_URL, or as in avrel.toml]
+    #[arg(long, visible_alias = "url", value_name = "URL")]
+    registry: Option<String>,
     #[command(flatten)]
-    access: Access,
+    pub access: Access,
 }
 
-impl Target {
-    /// `configured` is the project's own URL, if it has one.
-    pub fn client(&self, configured: Option<&str>) -> Outcome<Client> {
-        let url = self.url.as_deref().or(configured);
-        self.access.client(url.ok_or_else(|| Failure::Usage("name the registry with --url".into()))?)
+impl RegistryArgs {
+    pub fn is_given(&self) -> bool {
+        self.registry.is_some()
     }
+
+    /// The project is the one around the current folder.
+    pub fn find(&self) -> Outcome<Option<Client>> {
+        self.find_with(|| Ok(Config::find(Path::new("."))?.and_then(|config| config.registry.url)))
+    }
+
+    pub fn client(&self) -> Outcome<Client> {
+        self.find()?.ok_or_else(no_registry)
+    }
+
+    /// `configured` is the project's own URL, if it has one.
+    pub fn client_for(&self, configured: Option<String>) -> Outcome<Client> {
+        self.find_with(|| Ok(configured))?.ok_or_else(no_registry)
+    }
+
+    fn find_with(&self, configured: impl FnOnce() -> Outcome<Option<String>>) -> Outcome<Option<Client>> {
+        let url = self.registry.clone().or_else(|| variable("AVREL_REGISTRY_URL"));
+        url.map_or_else(configured, |url| Ok(Some(url)))?.map(|url| self.access.client(&url)).transpose()
+    }
+}
+
+pub fn no_registry() -> Failure {
+    Failure::Usage("name the registry with --registry URL".into())
+}
+
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
 #[derive(clap::Args)]
@@ -97,10 +114,4 @@ impl NamingArgs {
         }
         Ok(naming)
     }
-}
-
-pub fn address(text: &str) -> Result<SocketAddr, &'static str> {
-    let addresses =
-        text.to_socket_addrs().ok().and_then(|addresses| addresses.min_by_key(SocketAddr::is_ipv6));
-    addresses.ok_or("expected a host and a port, such as 127.0.0.1:8081")
 }

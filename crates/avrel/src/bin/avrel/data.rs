@@ -18,9 +18,9 @@ pub const HIGHEST_DEPTH: u32 = 20_000;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Limits")]
 pub struct LimitArgs {
-    /// The largest record or block, in bytes
-    #[arg(long, value_name = "N", default_value_t = Limits::DEFAULT.max_block_bytes as u64, value_parser = clap::value_parser!(u64).range(1..=1 << 40))]
-    max_block_bytes: u64,
+    /// The largest record or block, such as 1GiB
+    #[arg(long, value_name = "SIZE", default_value_t = Limits::DEFAULT.max_block_bytes, value_parser = size)]
+    max_block_bytes: usize,
     /// How deeply values may nest
     #[arg(long, value_name = "N", default_value_t = Limits::DEFAULT.max_depth, value_parser = clap::value_parser!(u32).range(..=i64::from(HIGHEST_DEPTH)))]
     max_depth: u32,
@@ -31,9 +31,18 @@ pub struct LimitArgs {
 
 impl LimitArgs {
     pub fn get(&self) -> Limits {
-        let max_block_bytes = self.max_block_bytes.try_into().unwrap_or(usize::MAX / 2);
-        Limits { max_block_bytes, max_depth: self.max_depth, max_empty_items: self.max_empty_items }
+        let LimitArgs { max_block_bytes, max_depth, max_empty_items } = *self;
+        Limits { max_block_bytes, max_depth, max_empty_items }
     }
+}
+
+pub fn size(text: &str) -> Result<usize, &'static str> {
+    let (digits, unit) = text.split_at(text.find(|it: char| !it.is_ascii_digit()).unwrap_or(text.len()));
+    let power = ["", "KiB", "MiB", "GiB"].iter().position(|it| it.eq_ignore_ascii_case(unit.trim()));
+    let bytes =
+        power.zip(digits.parse::<u64>().ok()).and_then(|(power, count)| count.checked_mul(1 << (10 * power)));
+    let bytes = bytes.filter(|it| (1..=1 << 40).contains(it)).and_then(|it| it.try_into().ok());
+    bytes.ok_or("expected a number of bytes, KiB, MiB or GiB, such as 512MiB, up to 1024GiB")
 }
 
 #[derive(clap::Args)]
@@ -101,6 +110,10 @@ pub struct ReaderArgs {
 }
 
 impl ReaderArgs {
+    pub fn is_given(&self) -> bool {
+        self.reader.is_some()
+    }
+
     pub fn get(&self) -> Outcome<Option<Schema>> {
         self.include.optional(&self.reader)
     }
@@ -108,7 +121,7 @@ impl ReaderArgs {
 
 #[derive(clap::Args)]
 pub struct ContainerArgs {
-    /// How to compress the output [default: for Avro as the input, or null; for Parquet snappy]
+    /// How to compress the output [default: as an Avro input is, or else null]
     #[arg(long, value_parser = PossibleValuesParser::new(Codec::ALL.map(Codec::name)).try_map(|name| name.parse::<Codec>()))]
     codec: Option<Codec>,
     /// The compression level: 1 to 9, or to 22 for zstandard
@@ -120,8 +133,12 @@ pub struct ContainerArgs {
 }
 
 impl ContainerArgs {
-    pub fn changes_header(&self) -> bool {
-        self.codec.is_some() || !self.meta.is_empty()
+    /// For an output that takes none of these flags.
+    pub fn check_unused(&self) -> Outcome {
+        if self.codec.is_some() || self.level.is_some() || !self.meta.is_empty() {
+            return Err(Failure::Usage("--codec, --level and --meta are for Avro output".into()));
+        }
+        Ok(())
     }
 
     pub fn parquet_compression(&self) -> Outcome<Compression> {

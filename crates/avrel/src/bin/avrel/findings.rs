@@ -14,7 +14,7 @@ pub enum Format {
     /// For people
     #[default]
     Text,
-    /// One JSON document on standard output
+    /// JSON on standard output
     Json,
     /// Annotations for GitHub Actions on standard output
     Github,

@@ -118,6 +118,10 @@ pub struct InferArgs {
 }
 
 impl InferArgs {
+    pub fn is_tuned(&self) -> bool {
+        !self.detect.is_empty() || !self.map.is_empty() || self.sample.is_some()
+    }
+
     pub fn name(&self, first: &Path) -> String {
         self.name.clone().unwrap_or_else(|| Inference::name_for(first))
     }

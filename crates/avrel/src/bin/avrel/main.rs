@@ -9,6 +9,7 @@ mod files;
 mod findings;
 mod inputs;
 mod messages;
+mod serving;
 mod sources;
 mod tables;
 mod topics;

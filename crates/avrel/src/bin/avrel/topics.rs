@@ -1,4 +1,4 @@
-//! The flags for reaching Kafka, and a topic as the input of the commands that make schemas.
+//! What the commands on topics share.
 
 use std::fs::File;
 use std::io::Write;
@@ -7,15 +7,13 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use avrel::Schema;
-use avrel::client::{Client, Deserializer, Part};
-use avrel::compiler::Config;
-use avrel::kafka::{Consumer, Decoding, Reading, Settings, Start, Unusable};
+use avrel::kafka::{Consumer, Reading, Settings, Start, Unusable};
 use avrel::loading::Loader;
 use avrel::schema::Limits;
 use avrel::tables::Inference;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-use crate::connect::Access;
+use crate::connect::RegistryArgs;
 use crate::failure::{Failure, Outcome, note};
 use crate::files::read_text;
 
@@ -31,18 +29,15 @@ pub struct KafkaArgs {
     /// One of librdkafka's settings; may be repeated
     #[arg(short = 'X', value_name = "KEY=VALUE")]
     setting: Vec<String>,
-    /// The registry that knows the messages' schemas [default: as in avrel.toml]
-    #[arg(long, value_name = "URL", env = "AVREL_REGISTRY_URL", hide_env_values = true)]
-    registry: Option<String>,
     #[command(flatten)]
-    access: Access,
+    pub registry: RegistryArgs,
 }
 
 impl KafkaArgs {
     pub fn settings(&self) -> Outcome<Settings> {
         let mut settings = Settings::default();
         (settings.timeout, settings.log) =
-            (self.access.timeout(), Arc::new(|line: &str| note(&format!("kafka: {line}"))));
+            (self.registry.access.timeout(), Arc::new(|line: &str| note(&format!("kafka: {line}"))));
         if let Some(path) = &self.kafka_config {
             let text = read_text(path)?;
             settings
@@ -59,16 +54,6 @@ impl KafkaArgs {
             .get("bootstrap.servers")
             .ok_or_else(|| Failure::Usage("name the brokers with --brokers".into()))?;
         Ok(settings)
-    }
-
-    pub fn registry(&self) -> Outcome<Option<Client>> {
-        let configured =
-            || Ok::<_, Failure>(Config::find(Path::new("."))?.and_then(|config| config.registry.url));
-        self.registry
-            .clone()
-            .map_or_else(configured, |url| Ok(Some(url)))?
-            .map(|url| self.access.client(&url))
-            .transpose()
     }
 }
 
@@ -93,12 +78,8 @@ impl TopicInput {
     }
 
     pub fn loader(&self, topic: &str, reading: Reading, is_json: bool, limits: Limits) -> Outcome<Loader> {
-        let registry = self.kafka.registry()?.filter(|_| !is_json);
-        let decoding =
-            registry.map(|it| Decoding::new(Deserializer::new(&it).with_limits(limits), Part::Value));
-        let mut loader = Loader::new(Consumer::new(&self.kafka.settings()?, topic, reading)?, decoding);
-        loader.limits = limits;
-        Ok(loader)
+        let registry = self.kafka.registry.find()?.filter(|_| !is_json);
+        Ok(Loader::new(Consumer::new(&self.kafka.settings()?, topic, reading)?, registry.as_ref(), limits))
     }
 
     /// Reads the topic to its present end. JSON goes to the inference, and the schemas of Avro are returned.

@@ -41,7 +41,7 @@ pub struct DiffArgs {
     #[arg(long, conflicts_with = "format")]
     sql: bool,
     /// The database that they are for
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, value_enum, default_value_t, requires = "sql")]
     dialect: DialectArg,
     /// How to show the changes
     #[arg(long, value_enum, default_value_t)]

@@ -23,7 +23,7 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 0)]
     skip: u64,
     /// Stop after this many records
-    #[arg(long, short = 'n', value_name = "N")]
+    #[arg(long, short = 'n', alias = "count", value_name = "N")]
     limit: Option<u64>,
     /// Indent each record
     #[arg(long)]

@@ -29,12 +29,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    if FileFormat::of_output(&args.output).is_some_and(|it| it != FileFormat::Avro) {
-        return Err(Failure::Usage(
-            "`concat` writes Avro; for another format, pipe `-o -` into `convert`".into(),
-        ));
-    }
-    let (paths, reader) = (args.files.list_for(Some(&args.output))?, args.reader.get()?);
+    let output = Output::container(&args.output)?;
+    let (paths, reader) = (args.files.list_for(&[FileFormat::Avro], Some(&args.output))?, args.reader.get()?);
     let open = |path| files::open_container(path, &args.limits, false);
     let first_path = paths
         .first()
@@ -43,7 +39,7 @@ pub fn run(args: Args) -> Outcome {
     let schema = reader.as_ref().unwrap_or(first.schema()).clone();
     let format =
         Format::container(args.container.header(&schema, Some(first.header()))?).level(args.container.level);
-    let mut conversion = Conversion::new(Output::create(&args.output)?, format).threads(args.threads.get());
+    let mut conversion = Conversion::new(output, format).threads(args.threads.get());
     let mut first = Some(first);
     for path in &paths {
         let input = first.take().map_or_else(|| open(path), Ok)?;

@@ -18,7 +18,7 @@ use crate::inputs::{InferArgs, Source, warn_of_unknown_types};
 /// Convert between Avro, JSON, Parquet and Arrow, write CSV, or change a file's codec or schema
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  avrel convert orders.jsonl orders.avro --schema order.avsc --codec zstandard\n  avrel convert old.avro new.avro --reader v2.avsc\n  avrel convert orders.avro orders.parquet\n  avrel convert today.jsonl all.avro --append"
+    after_help = "Parquet is compressed with snappy, unless --codec names null, deflate or zstandard.\n\nExamples:\n  avrel convert orders.jsonl orders.avro --schema order.avsc --codec zstandard\n  avrel convert old.avro new.avro --reader v2.avsc\n  avrel convert orders.avro orders.parquet\n  avrel convert today.jsonl all.avro --append"
 )]
 pub struct Args {
     /// An .avro, .jsonl, .json, .parquet or .arrow file, or - for standard input
@@ -31,7 +31,7 @@ pub struct Args {
     #[command(flatten)]
     reader: ReaderArgs,
     /// The input's format [default: by extension; for -, jsonl with --schema and avro without]
-    #[arg(long, value_enum, value_name = "FORMAT")]
+    #[arg(long, value_name = "FORMAT", value_parser = FileFormat::among(FileFormat::READABLE))]
     from: Option<FileFormat>,
     /// The output's format [default: by extension; for -, avro from JSON and jsonl from Avro]
     #[arg(long, value_enum, value_name = "FORMAT")]
@@ -115,10 +115,10 @@ fn inferred(args: &Args, source: &Source) -> Outcome<Schema> {
 }
 
 fn export(args: &Args, source: &Source, input: Input, schema: &Schema, to: FileFormat) -> Outcome {
-    if to != FileFormat::Parquet && (args.container.changes_header() || args.container.level.is_some()) {
-        return Err(Failure::Usage("--codec, --level and --meta are not for this output".into()));
+    if to != FileFormat::Parquet {
+        args.container.check_unused()?;
     }
-    if input.schema().is_none() && args.reader.get()?.is_some() {
+    if input.schema().is_none() && args.reader.is_given() {
         return Err(Failure::Usage("from JSON to this output, give the schema with --schema alone".into()));
     }
     let (encoding, drops_unknown, threads, limits) =
@@ -151,6 +151,12 @@ fn formats(args: &Args) -> Outcome<(FileFormat, FileFormat)> {
         "--append needs an Avro file as the output"
     } else if args.pretty && to == FileFormat::Jsonl && args.output != *"-" {
         "a JSON lines file has one record a line; for --pretty, write a .json file"
+    } else if (args.pretty && !to.is_json()) || (args.raw_csv && to != FileFormat::Csv) {
+        "--pretty is for JSON output, and --raw-csv for CSV"
+    } else if args.infer.is_tuned() && (!is_json || args.schema.is_some()) {
+        "--detect, --map and --sample are for JSON input with no schema"
+    } else if args.input.is_dir() {
+        "the input is a folder; `avrel concat` joins its Avro files, and `avrel flatten` loads any"
     } else {
         return Ok((from, to));
     };
@@ -196,11 +202,11 @@ pub fn new_format(
     container: &ContainerArgs,
     json: Encoding,
 ) -> Outcome<Format> {
+    if to != FileFormat::Avro {
+        container.check_unused()?;
+    }
     match to {
         FileFormat::Avro => Ok(Format::container(container.header(schema, input)?).level(container.level)),
-        _ if container.changes_header() || container.level.is_some() => {
-            Err(Failure::Usage("--codec, --level and --meta are for Avro output".into()))
-        }
         FileFormat::Jsonl => Ok(Format::json_lines(json).read_as(Some(schema))),
         FileFormat::Json => Ok(Format::json_array(json).read_as(Some(schema))),
         _ => {

@@ -9,7 +9,7 @@ use avrel::codec::{ErrorKind, Result};
 use avrel::schema::{Kind, Limits};
 use avrel::{DatumReader, Error, Schema};
 
-use crate::connect::Access;
+use crate::connect::RegistryArgs;
 use crate::data::{JsonArgs, LimitArgs, ReaderArgs};
 use crate::failure::{Failure, Outcome};
 use crate::messages::{Framing, MessageArgs};
@@ -18,14 +18,11 @@ use crate::messages::{Framing, MessageArgs};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  echo 0e | avrel decode --schema user.avsc --hex")]
 pub struct Args {
-    /// The schema that wrote the messages
-    #[arg(long, value_name = "FILE", required_unless_present = "registry", conflicts_with = "registry")]
+    /// The schema that wrote the messages [default: for --framing confluent, each one's in the registry]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["registry", "subject"])]
     schema: Option<PathBuf>,
-    /// The registry to fetch each message's schema from, for --framing confluent
-    #[arg(long, value_name = "URL")]
-    registry: Option<String>,
     /// The subject of the messages, if their ids are of another context than the default
-    #[arg(long, value_name = "NAME", requires = "registry")]
+    #[arg(long, value_name = "NAME")]
     subject: Option<String>,
     #[command(flatten)]
     reader: ReaderArgs,
@@ -34,7 +31,7 @@ pub struct Args {
     #[command(flatten)]
     messages: MessageArgs,
     #[command(flatten)]
-    access: Access,
+    registry: RegistryArgs,
     #[command(flatten)]
     limits: LimitArgs,
 }
@@ -52,10 +49,12 @@ pub fn run(args: Args) -> Outcome {
         let datums = DatumReader::resolving(&writer, reader.as_ref().unwrap_or(&writer)).with_limits(limits);
         Printer { writer, json: ToJson::new(&datums, args.json.get()), limits }
     };
-    match (args.reader.include.optional(&args.schema)?, &args.registry, args.messages.framing) {
-        (Some(writer), ..) => with_schema(&args, &printer(writer)),
-        (None, Some(url), Framing::Confluent) => with_registry(&args, &args.access.client(url)?, printer),
-        _ => Err(Failure::Usage("--registry is for --framing confluent".into())),
+    match (args.reader.include.optional(&args.schema)?, args.messages.framing) {
+        (Some(writer), _) => with_schema(&args, &printer(writer)),
+        (None, Framing::Confluent) => with_registry(&args, &args.registry.client()?, printer),
+        _ => Err(Failure::Usage(
+            "name the schema with --schema FILE; a registry is for --framing confluent".into(),
+        )),
     }
 }
 

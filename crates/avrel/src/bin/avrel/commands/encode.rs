@@ -4,7 +4,7 @@ use avrel::Schema;
 use avrel::client::Serializer;
 use avrel::codec::framing::{SchemaId, single_object_prefix};
 
-use crate::connect::Access;
+use crate::connect::RegistryArgs;
 use crate::data::{JsonInput, LimitArgs};
 use crate::failure::{Failure, Outcome};
 use crate::messages::{Framing, MessageArgs, send};
@@ -15,7 +15,7 @@ use crate::sources::Include;
 #[command(after_help = "Example:\n  echo '{\"id\": 7}' | avrel encode --schema user.avsc --hex")]
 pub struct Args {
     /// The schema to write with [default: from the registry, by --id or as the latest of --subject]
-    #[arg(long, value_name = "FILE", required_unless_present = "registry")]
+    #[arg(long, value_name = "FILE")]
     schema: Option<PathBuf>,
     #[command(flatten)]
     include: Include,
@@ -26,17 +26,14 @@ pub struct Args {
     /// The schema's id, for --framing confluent
     #[arg(long, value_name = "N")]
     id: Option<u32>,
-    /// The registry that knows the schema, for --framing confluent
-    #[arg(long, value_name = "URL")]
-    registry: Option<String>,
     /// The subject to find the schema under
-    #[arg(long, value_name = "NAME", requires = "registry")]
+    #[arg(long, value_name = "NAME")]
     subject: Option<String>,
     /// Register the schema if it is new, rather than fail
     #[arg(long, requires_all = ["subject", "schema"], conflicts_with = "id")]
     register: bool,
     #[command(flatten)]
-    access: Access,
+    registry: RegistryArgs,
     #[command(flatten)]
     limits: LimitArgs,
 }
@@ -46,8 +43,12 @@ pub fn run(args: Args) -> Outcome {
         (Framing::Confluent, schema) => {
             serializer(&args, schema).map(|it| (it.schema().clone(), Some(it)))?
         }
-        (_, Some(schema)) if args.id.is_none() && args.registry.is_none() => (schema, None),
-        _ => return Err(Failure::Usage("--id and --registry are for --framing confluent".into())),
+        _ if args.id.is_some() || args.subject.is_some() || args.registry.is_given() => {
+            return Err(Failure::Usage("--id, --subject and --registry are for --framing confluent".into()));
+        }
+        (_, schema) => {
+            (schema.ok_or_else(|| Failure::Usage("name the schema with --schema FILE".into()))?, None)
+        }
     };
     let prefix = if args.messages.framing == Framing::Single {
         &single_object_prefix(schema.fingerprint())[..]
@@ -70,20 +71,21 @@ pub fn run(args: Args) -> Outcome {
 }
 
 fn serializer(args: &Args, schema: Option<Schema>) -> Outcome<Serializer> {
-    let client = args.registry.as_deref().map(|url| args.access.client(url)).transpose()?;
-    Ok(match (client, args.id, args.subject.as_deref(), schema) {
-        (None, Some(id), _, Some(schema)) => Serializer::with_id(id, &schema),
-        (Some(client), Some(id), subject, None) => {
-            Serializer::with_id(id, &client.schema(SchemaId::Id(id), subject.unwrap_or_default())?)
+    let client = || args.registry.client();
+    Ok(match (args.id, args.subject.as_deref(), schema) {
+        (Some(id), None, Some(schema)) if !args.registry.is_given() => Serializer::with_id(id, &schema),
+        (Some(id), subject, None) => {
+            Serializer::with_id(id, &client()?.schema(SchemaId::Id(id), subject.unwrap_or_default())?)
         }
-        (Some(client), None, Some(subject), None) => Serializer::latest(&client, subject)?,
-        (Some(client), None, Some(subject), Some(schema)) if args.register => {
-            Serializer::register(&client, subject, &schema)?
+        (None, Some(subject), None) => Serializer::latest(&client()?, subject)?,
+        (None, Some(subject), Some(schema)) if args.register => {
+            Serializer::register(&client()?, subject, &schema)?
         }
-        (Some(client), None, Some(subject), Some(schema)) => Serializer::look_up(&client, subject, &schema)?,
-        _ => return Err(Failure::Usage(
-            "--framing confluent needs --schema and --id, --registry and --subject, or --registry and --id"
-                .into(),
-        )),
+        (None, Some(subject), Some(schema)) => Serializer::look_up(&client()?, subject, &schema)?,
+        _ => {
+            let message =
+                "--framing confluent needs --schema and --id, or else a registry and --subject or --id";
+            return Err(Failure::Usage(message.into()));
+        }
     })
 }

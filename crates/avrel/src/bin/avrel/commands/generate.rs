@@ -47,6 +47,9 @@ pub struct SqlArgs {
     /// The folder to write tables.sql to [default: print it]
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
+    /// Replace a tables.sql that avrel did not write
+    #[arg(long, requires = "output")]
+    force: bool,
 }
 
 #[derive(clap::Args)]
@@ -122,7 +125,9 @@ fn sql(args: SqlArgs) -> Outcome {
     show_warnings(&layout);
     let text = create_sql(layout.tables(), args.dialect.into());
     let Some(folder) = args.output else { return print(&text) };
-    OutputFolder::new(&folder).write("sql", &["tables.sql".into()], |_| text.clone())?;
+    OutputFolder::new(&folder)
+        .overwrite(args.force)
+        .write("sql", &["tables.sql".into()], |_| text.clone())?;
     note(&format!(
         "Generated {} in {}",
         counted(layout.tables().len(), "table"),

@@ -24,7 +24,7 @@ pub struct Args {
     #[command(flatten)]
     include: Include,
     /// How many records
-    #[arg(long, short = 'n', value_name = "N", default_value_t = 10)]
+    #[arg(long, short = 'n', alias = "limit", value_name = "N", default_value_t = 10)]
     count: u64,
     /// The same seed gives the same records
     #[arg(long, value_name = "N", default_value_t = 0)]

@@ -29,7 +29,7 @@ pub fn run(args: Args) -> Outcome {
             "write to another file, so that what cannot be saved is not lost for good".into(),
         ));
     }
-    let mut output = Output::create(&args.output)?;
+    let mut output = Output::container(&args.output)?;
     let repaired = container::repair(damaged, &mut output, args.limits.get())
         .map_err(|error| error.in_file(args.input.display()))?;
     output.commit()?;

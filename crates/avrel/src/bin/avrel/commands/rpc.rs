@@ -6,14 +6,14 @@ use avrel::codec::typed::message;
 use avrel::compiler::Contents;
 use avrel::rpc::{self, Client, Examples, Fault, Options, ServerOptions, Service, Thrown};
 use avrel::schema::json::Json;
-use avrel::schema::limits::MAX_REQUEST_BYTES;
 use avrel::schema::{Limits, TypeId};
 use avrel::{DatumReader, Protocol};
 
-use crate::connect::address;
+use crate::connect::variable;
 use crate::data::{JsonInput, LimitArgs};
 use crate::failure::{Failure, Outcome, note, print};
 use crate::files;
+use crate::serving::{RequestArgs, address};
 use crate::sources::Include;
 
 /// Make and answer the calls of an Avro protocol, over HTTP
@@ -29,7 +29,7 @@ pub enum Command {
     after_help = "Example:\n  avrel rpc call http://localhost:9090 calculator.avdl add '{\"a\": 1, \"b\": 2}'"
 )]
 pub struct CallArgs {
-    /// The server, with user:password@ if it needs them
+    /// The server [credentials: AVREL_RPC_USER as user:password, or AVREL_RPC_TOKEN]
     url: String,
     /// An .avpr or .avdl file, which may be another version than the server's
     protocol: PathBuf,
@@ -67,9 +67,8 @@ pub struct ServeArgs {
     /// The address and port
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:9090", value_parser = address)]
     listen: SocketAddr,
-    /// The largest body of a request
-    #[arg(long, value_name = "N", default_value_t = MAX_REQUEST_BYTES)]
-    max_request_bytes: usize,
+    #[command(flatten)]
+    requests: RequestArgs,
     #[command(flatten)]
     include: Include,
     #[command(flatten)]
@@ -110,6 +109,7 @@ fn call(args: CallArgs) -> Outcome {
         .encode(text.trim_start_matches('\u{feff}'));
     let mut options = Options::default();
     (options.ca_file, options.timeout) = (args.ca_file, std::time::Duration::from_secs(args.timeout));
+    (options.basic, options.token) = (variable("AVREL_RPC_USER"), variable("AVREL_RPC_TOKEN"));
     let show =
         |ty, datum: &[u8]| print(&(to_json(&protocol, ty, datum, args.json.encoding.get(), limits)? + "\n"));
     match Client::with_options(&args.url, &protocol, &options, limits)?
@@ -156,7 +156,8 @@ fn serve(args: ServeArgs) -> Outcome {
     if let Some(path) = &args.examples {
         examples.add(files::open(path)?).map_err(|error| error.in_file(files::name(path)))?;
     }
-    (options.max_request_bytes, options.limits) = (args.max_request_bytes, args.limits.get());
+    (options.max_request_bytes, options.client_timeout) = args.requests.size_and_time();
+    options.limits = args.limits.get();
     let server = rpc::serve(Logged(examples, options.limits), options)?;
     note(&format!("Listening on {}", server.url()));
     Ok(server.wait_for_signal()?)

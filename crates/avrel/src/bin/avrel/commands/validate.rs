@@ -47,7 +47,9 @@ pub fn run(args: Args) -> Outcome {
     let json =
         args.reader.include.optional(&args.schema)?.map(|schema| args.json.reader(&schema, &args.limits));
     let mut all_valid = true;
-    for path in args.files.list()? {
+    let formats: &[_] =
+        if json.is_some() { &[FileFormat::Json, FileFormat::Jsonl] } else { &[FileFormat::Avro] };
+    for path in args.files.list_for(formats, None)? {
         let checked = match check(&args, &path, json.as_ref(), reader.as_ref()) {
             Ok(checked) => checked.map_err(|error| Fault {
                 message: error.to_string(),

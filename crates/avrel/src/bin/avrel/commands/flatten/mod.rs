@@ -27,13 +27,13 @@ pub struct Args {
     #[arg(value_name = "FILE", conflicts_with = "topic")]
     paths: Vec<PathBuf>,
     /// The input's format [default: by extension, or by its first bytes]
-    #[arg(long, value_enum, value_name = "FORMAT")]
+    #[arg(long, value_name = "FORMAT", value_parser = FileFormat::among(FileFormat::READABLE))]
     from: Option<FileFormat>,
     /// The records and their annotations, as `avrel extract` writes them
     #[arg(long, value_name = "FILE", conflicts_with = "schema")]
     mapping: Option<PathBuf>,
     /// The schema of the messages [default: that of Avro input, or one inferred from JSON]
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, alias = "reader", value_name = "FILE")]
     schema: Option<PathBuf>,
     #[command(flatten)]
     include: Include,
@@ -51,7 +51,7 @@ pub struct Args {
     /// What to do with a key that comes again [default: merge if every root has a key, otherwise append]
     #[arg(long, value_enum)]
     mode: Option<ModeArg>,
-    /// Write bad messages here with their reasons and go on, rather than fail
+    /// Add bad messages to this file with their reasons and go on, rather than fail
     #[arg(long, value_name = "FILE")]
     rejects: Option<PathBuf>,
     /// Show the tables, their keys and where each column comes from, and load nothing
@@ -105,7 +105,7 @@ pub fn run(args: Args) -> Outcome {
     let Some(mut target) = target else { return print(&layout.to_string()) };
 
     let (options, schemas) = (args.options(&layout)?, mapping.schemas());
-    let mut rejects = args.rejects.as_deref().map(Output::create).transpose()?.map(BufWriter::new);
+    let mut rejects = args.rejects.as_deref().map(Output::extend).transpose()?.map(BufWriter::new);
     let mut load = Load::begin(&mut target, &layout, &options)?;
     notes.into_iter().for_each(|(key, schema)| load.note(key, schema));
     for source in &sources {
@@ -277,6 +277,13 @@ fn show_summary(summary: &Summary) -> Outcome {
         counts.iter().map(|(name, count)| format!("{name} ({count})")).collect::<Vec<_>>().join(", ")
     };
     note(&format!("Read {}, and rejected {}", counted(summary.messages, "message"), summary.rejected));
+    if summary.deletions > 0 {
+        note(&format!("Deleted the rows of {}", counted(summary.deletions, "tombstone")));
+    }
+    if summary.unmatched_deletions > 0 {
+        let count = counted(summary.unmatched_deletions, "tombstone");
+        note(&format!("Passed over {count} whose key is not that of a merged table (see --key-field)"));
+    }
     if !summary.dropped.is_empty() {
         note(&format!("Dropped these fields: {}", listed(&summary.dropped)));
     }

@@ -8,9 +8,8 @@ use avrel::loading::{Added, Batch};
 use avrel::tables::{Dialect, Load, Mapping, Summary, fullest};
 
 use super::{Args, SCHEMA_NOTE, show_summary};
-use crate::failure::{Failure, Outcome, note};
+use crate::failure::{Failure, Outcome};
 use crate::files::FileFormat;
-use crate::findings::counted;
 use crate::topics::{Rejects, stop_flag};
 
 type Notes = BTreeMap<String, String>;
@@ -27,6 +26,9 @@ pub struct TopicArgs {
     /// Stop at the present end of the topic, rather than wait for more
     #[arg(long, requires = "topic")]
     until_end: bool,
+    /// The field whose text the topic's keys are, so that a tombstone deletes the row with that key
+    #[arg(long, value_name = "PATH", requires = "topic")]
+    key_field: Option<String>,
     /// The most messages in one transaction
     #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = clap::value_parser!(u32).range(1..))]
     batch: u32,
@@ -37,7 +39,7 @@ fn schema_notes(notes: &Notes) -> impl Iterator<Item = (&String, &String)> {
 }
 
 pub fn run(args: &Args, topic: &str, given: Option<Mapping>) -> Outcome {
-    let (TopicArgs { group, until_end, batch }, is_folder) =
+    let (TopicArgs { group, until_end, key_field, batch }, is_folder) =
         (&args.loading, args.target.dialect() == Dialect::Files);
     if is_folder && (!until_end || group.is_some()) {
         return Err(Failure::Usage(
@@ -54,11 +56,12 @@ pub fn run(args: &Args, topic: &str, given: Option<Mapping>) -> Outcome {
         args.from.is_some_and(|it| it != FileFormat::Avro),
         args.limits.get(),
     )?;
-    loader.batch_size = *batch as usize;
-    let (mut total, mut tombstones, mut waiting, mut warnings) = (Summary::default(), 0, None, Vec::new());
+    (loader.batch_size, loader.key_field) = (*batch as usize, key_field.clone());
+    let (mut total, mut waiting, mut warnings) = (Summary::default(), None, Vec::new());
     let mut tally = |added: Added, total: &mut Summary| {
         (total.messages, total.rejected) = (total.messages + added.unopened, total.rejected + added.unopened);
-        tombstones += added.tombstones;
+        total.messages += added.tombstones;
+        total.unmatched_deletions += added.tombstones;
         rejects.keep(topic, &added.rejected)
     };
     while let Some(first) =
@@ -79,6 +82,12 @@ pub fn run(args: &Args, topic: &str, given: Option<Mapping>) -> Outcome {
             waiting = batch;
             continue;
         }
+        // Where JSON messages name their own tables, a batch may have only new ones.
+        loader.claim_tables(
+            &layout,
+            &mut load,
+            args.target.migrated || (given.is_none() && args.message_type.is_some()),
+        )?;
         notes.clone().into_iter().for_each(|(key, schema)| load.note(key, schema));
         while let Some(messages) = batch.take() {
             tally(loader.add(messages, &mut load)?, &mut total)?;
@@ -93,9 +102,6 @@ pub fn run(args: &Args, topic: &str, given: Option<Mapping>) -> Outcome {
         let progress = load.notes().clone();
         total.add(load.commit()?);
         loader.publish_progress(&progress);
-    }
-    if tombstones > 0 {
-        note(&format!("Passed over {}; no row was deleted", counted(tombstones, "tombstone")));
     }
     show_summary(&total)
 }

@@ -1,19 +1,16 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::Ordering;
-use std::time::Duration;
 
-use avrel::client::{Deserializer, Part};
-use avrel::codec::AtomicFile;
+use avrel::Schema;
+use avrel::client::{Client, Deserializer};
 use avrel::codec::logical::parse_temporal;
-use avrel::kafka::{
-    self, Consumer, Decoding, Event, KeyFormat, Message, Offsets, Printer, Reading, Shown, Start,
-};
-use avrel::schema::{Limits, Logical, TimeUnit};
-use avrel::{Schema, Writer};
+use avrel::kafka::{self, Batches, Consumer, KeyFormat, Message, Offsets, Printer, Reading, Shown, Start};
+use avrel::schema::{Logical, TimeUnit};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use crate::data::{ContainerArgs, JsonArgs, LimitArgs, ReaderArgs};
+use super::containers::Containers;
+use crate::connect::no_registry;
+use crate::data::{ContainerArgs, JsonArgs, LimitArgs, ReaderArgs, Threads};
 use crate::failure::{Failure, Outcome, note};
 use crate::files::{self, FileFormat, Output};
 use crate::findings::counted;
@@ -54,9 +51,12 @@ pub struct Args {
     /// What keys are; auto takes one that starts as a schema id does for Avro
     #[arg(long, value_name = "FORMAT", default_value = "auto", value_parser = PossibleValuesParser::new(KEYS.map(|it| it.0)).map(|name| named(&KEYS, &name)))]
     key_format: KeyFormat,
+    /// What the values are [default: avro if there is a registry, and otherwise json]
+    #[arg(long, value_name = "FORMAT", value_parser = FileFormat::among(&["avro", "json"]))]
+    from: Option<FileFormat>,
     /// A .jsonl or .avro file, which appears when the run ends
     #[arg(short, long, value_name = "FILE", default_value = "-")]
-    output: PathBuf,
+    pub output: PathBuf,
     /// Add undecodable messages to this file with their reasons and go on, rather than fail
     #[arg(long, value_name = "FILE")]
     rejects: Option<PathBuf>,
@@ -65,11 +65,13 @@ pub struct Args {
     #[command(flatten)]
     json: JsonArgs,
     #[command(flatten)]
-    container: ContainerArgs,
+    pub container: ContainerArgs,
+    #[command(flatten)]
+    threads: Threads,
     #[command(flatten)]
     kafka: KafkaArgs,
     #[command(flatten)]
-    limits: LimitArgs,
+    pub limits: LimitArgs,
 }
 
 const SHOWN: [(&str, Shown); 5] = [
@@ -93,184 +95,174 @@ fn time(text: &str) -> Result<i64, String> {
     parsed.map(|time| time.max(0)).map_err(|error| error.to_string())
 }
 
-enum Sink {
-    Lines(Box<Printer>, Vec<u8>, Output),
-    Containers(Containers),
+enum Sink<'a> {
+    Lines(Output),
+    Containers(Box<Containers<'a>>),
 }
 
+/// What has become of the messages so far.
+struct Tally<'a> {
+    topic: &'a str,
+    rejects: Rejects,
+    next: Offsets,
+    read: u64,
+    rejected: u64,
+}
+
+/// The lines of a batch, and each message's failure or the end of its line.
+type Printed = (Vec<u8>, Vec<kafka::Result<usize>>);
+
 pub fn run(args: Args) -> Outcome {
-    let start = match (args.from_offset, args.from_time) {
-        (Some(offset), _) => Start::Offset(offset),
-        (_, Some(time)) => Start::Time(time),
-        _ if args.from_beginning || args.until_end => Start::Beginning,
-        _ => Start::End,
-    };
     args.rejects
         .iter()
         .try_for_each(|path| files::check_apart("--rejects", path, [args.output.as_path()]))?;
-    let (settings, mut sink, mut rejects) =
-        (args.kafka.settings()?, args.sink()?, Rejects::open(args.rejects.as_deref())?);
-    let reading = Reading {
-        start,
-        group: args.group.clone(),
-        partitions: args.partition.clone(),
-        stops_at_end: args.until_end,
+    let (settings, registry, reader) = (args.kafka.settings()?, args.registry()?, args.reader.get()?);
+    let deserializers = || args.deserializers(registry.as_ref()?, reader.as_ref()).into();
+    let (mut sink, rejects) =
+        (args.sink(deserializers(), reader.as_ref())?, Rejects::open(args.rejects.as_deref())?);
+    let mut tally = Tally { topic: &args.topic, rejects, next: Offsets::new(), read: 0, rejected: 0 };
+    let (consumer, stop) = (Consumer::new(&settings, &args.topic, args.reading())?, stop_flag()?);
+    let batches = Batches {
+        consumer: &consumer,
+        threads: args.threads.get(),
+        stack_bytes: args.limits.get().stack_bytes(),
+        count: args.count.unwrap_or(u64::MAX),
+        stop: &stop,
     };
-    let (consumer, stop) = (Consumer::new(&settings, &args.topic, reading)?, stop_flag()?);
-    let (mut next, mut count, mut rejected, mut ended) = (Offsets::new(), 0_u64, 0_u64, Ok(()));
-    while ended.is_ok() && args.count.is_none_or(|most| count < most) && !stop.load(Ordering::Relaxed) {
-        let unwritten = if let Sink::Lines(_, text, _) = &sink { text.len() } else { 0 };
-        let is_idle = match consumer.poll(Duration::from_millis(if unwritten > 0 { 0 } else { 100 })) {
-            Ok(Event::Message(message)) => {
-                ended = match sink.add(&message, &args) {
-                    Err(kafka::Error::Unusable(unusable)) => {
-                        rejects.keep(&args.topic, &[*unusable]).map(|()| rejected += 1)
-                    }
-                    added => added.map(|()| count += 1).map_err(Failure::from),
-                };
-                next.extend(ended.is_ok().then(|| (message.partition(), message.offset() + 1)));
-                false
-            }
-            Ok(Event::End) => break,
-            polled => {
-                ended = polled.map(drop).map_err(Failure::from);
-                true
-            }
-        };
-        if unwritten > if is_idle { 0 } else { 256 << 10 } {
-            sink.flush()?;
-            // A file is not there until the end. A commit that a rebalance refuses is made up for by the next.
-            _ = (args.output == *"-").then(|| consumer.commit(&next, false));
-        }
-    }
+    let is_printed = args.output == *"-";
+    let ended = match &mut sink {
+        Sink::Containers(files) => batches.run(
+            || |_: &[Message]| (),
+            |messages, ()| {
+                messages.iter().map(|it| Ok(u64::from(tally.add(it, files.add(it))?.is_some()))).sum()
+            },
+        ),
+        Sink::Lines(out) => batches.run(
+            || {
+                let mut printer = args.printer(deserializers());
+                move |messages: &[Message]| print(&mut printer, messages)
+            },
+            |messages, printed| {
+                let usable = tally.write(messages, printed, out)?;
+                // A file is not there until the end. A commit that a rebalance refuses is made up for by the next.
+                _ = (is_printed && !messages.is_empty()).then(|| consumer.commit(&tally.next, false));
+                Ok(usable)
+            },
+        ),
+    };
     // After a failure, a file stays as it was.
-    if ended.is_ok() || args.output == *"-" {
-        sink.finish()?;
-        consumer.commit(&next, true)?;
+    if ended.is_ok() || is_printed {
+        match sink {
+            Sink::Lines(out) => out.commit()?,
+            Sink::Containers(files) => files.finish()?,
+        }
+        consumer.commit(&tally.next, true)?;
     }
-    if rejected > 0 || (ended.is_ok() && args.output != *"-") {
-        note(&format!("Read {}, and rejected {rejected}", counted(count + rejected, "message")));
+    if tally.rejected > 0 || (ended.is_ok() && !is_printed) {
+        note(&format!("Read {}, and rejected {}", counted(tally.read, "message"), tally.rejected));
     }
     ended
 }
 
-impl Args {
-    fn sink(&self) -> Outcome<Sink> {
-        let (registry, reader, limits) = (self.kafka.registry()?, self.reader.get()?, self.limits.get());
-        let deserializers = registry.map(|client| {
-            let [key, value] = [(); 2].map(|()| Deserializer::new(&client).with_limits(limits));
-            [key, reader.iter().fold(value, Deserializer::read_as)]
+fn print(printer: &mut Printer, messages: &[Message]) -> Printed {
+    let (mut text, mut ends) = (Vec::new(), Vec::with_capacity(messages.len()));
+    text.reserve(messages.iter().map(|it| 3 * it.value().map_or(0, <[u8]>::len)).sum());
+    for message in messages {
+        ends.push(printer.print(message, &mut text).map(|()| text.len()));
+        // A registry that cannot be reached would be waited for again by each message.
+        if matches!(ends.last(), Some(Err(kafka::Error::Registry(_)))) {
+            break;
+        }
+    }
+    (text, ends)
+}
+
+impl Tally<'_> {
+    /// Gives none for a message that was set aside.
+    fn add<T>(&mut self, message: &Message, result: kafka::Result<T>) -> Outcome<Option<T>> {
+        let usable = match result {
+            Err(kafka::Error::Unusable(it)) => self.rejects.keep(self.topic, &[*it]).map(|()| None)?,
+            other => Some(other?),
+        };
+        (self.read, self.rejected) = (self.read + 1, self.rejected + u64::from(usable.is_none()));
+        self.next.insert(message.partition(), message.offset() + 1);
+        Ok(usable)
+    }
+
+    /// Writes the lines before any failure, and returns how many.
+    fn write(&mut self, messages: &[Message], (text, ends): Printed, out: &mut Output) -> Outcome<u64> {
+        let (before, mut len, mut count) = (self.next.clone(), 0, 0);
+        let added = messages.iter().zip(ends).try_for_each(|(message, end)| {
+            self.add(message, end).map(|end| end.into_iter().for_each(|end| (len, count) = (end, count + 1)))
         });
-        match (
-            FileFormat::choose(None, &self.output, FileFormat::Jsonl, "an extension, .jsonl or .avro")?,
-            deserializers,
-        ) {
-            (format, None) if reader.is_some() || format == FileFormat::Avro => {
-                Err(Failure::Usage("name the registry with --registry".into()))
+        // What was not written must not be committed.
+        out.write_all(&text[..len]).and_then(|()| out.flush()).inspect_err(|_| self.next = before)?;
+        added.map(|()| count)
+    }
+}
+
+impl Args {
+    fn reading(&self) -> Reading {
+        let start = match (self.from_offset, self.from_time) {
+            (Some(offset), _) => Start::Offset(offset),
+            (_, Some(time)) => Start::Time(time),
+            _ if self.from_beginning || self.until_end => Start::Beginning,
+            _ => Start::End,
+        };
+        Reading {
+            start,
+            group: self.group.clone(),
+            partitions: self.partition.clone(),
+            stops_at_end: self.until_end,
+        }
+    }
+
+    fn registry(&self) -> Outcome<Option<Client>> {
+        match self.from {
+            Some(FileFormat::Avro) => self.kafka.registry.client().map(Some),
+            Some(_) => Ok(None),
+            None => self.kafka.registry.find(),
+        }
+    }
+
+    /// For keys and for values.
+    fn deserializers(&self, registry: &Client, reader: Option<&Schema>) -> [Deserializer; 2] {
+        let [key, value] = [(); 2].map(|()| Deserializer::new(registry).with_limits(self.limits.get()));
+        [key, reader.into_iter().fold(value, Deserializer::read_as)]
+    }
+
+    fn printer(&self, deserializers: Option<[Deserializer; 2]>) -> Printer {
+        let mut printer = Printer::new(deserializers);
+        printer.shown = SHOWN.iter().map(|it| it.1).filter(|it| self.with.contains(it)).collect();
+        (printer.key_format, printer.encoding, printer.limits) =
+            (self.key_format, self.json.get(), self.limits.get());
+        printer
+    }
+
+    pub fn check_replaceable(&self, path: &Path) -> Outcome {
+        if self.group.is_none() || !path.metadata().is_ok_and(|it| it.is_file() && it.len() > 0) {
+            return Ok(());
+        }
+        Err(Failure::Usage(format!(
+            "{} may hold messages that the group will not be given again; name a new file",
+            path.display()
+        )))
+    }
+
+    fn sink(&self, deserializers: Option<[Deserializer; 2]>, reader: Option<&Schema>) -> Outcome<Sink<'_>> {
+        let format =
+            FileFormat::choose(None, &self.output, FileFormat::Jsonl, "an extension, .jsonl or .avro")?;
+        self.check_replaceable(&self.output)?;
+        match (format, deserializers) {
+            (_, None) if reader.is_some() || format == FileFormat::Avro => Err(no_registry()),
+            (FileFormat::Jsonl, _) => {
+                self.container.check_unused()?;
+                Ok(Sink::Lines(Output::create(&self.output)?))
             }
-            (FileFormat::Jsonl, deserializers) => {
-                let mut printer = Printer::new(deserializers);
-                printer.shown = SHOWN.iter().map(|it| it.1).filter(|it| self.with.contains(it)).collect();
-                (printer.key_format, printer.encoding, printer.limits) =
-                    (self.key_format, self.json.get(), limits);
-                Ok(Sink::Lines(printer.into(), Vec::new(), Output::create(&self.output)?))
-            }
-            (FileFormat::Avro, Some([_, value])) if self.with.is_empty() => {
-                let mut files = Containers {
-                    decoding: Decoding::new(value, Part::Value),
-                    files: vec![],
-                    places: vec![],
-                    tombstones: 0,
-                    limits,
-                };
-                reader.iter().try_for_each(|schema| files.create(&self.output, schema, &self.container))?;
-                Ok(Sink::Containers(files))
+            (FileFormat::Avro, Some([_, values])) if self.with.is_empty() => {
+                Ok(Sink::Containers(Containers::new(self, values, reader)?.into()))
             }
             _ => Err(Failure::Usage("the output is .jsonl, or .avro with no --with".into())),
         }
-    }
-}
-
-impl Sink {
-    fn add(&mut self, message: &Message, args: &Args) -> kafka::Result<()> {
-        match self {
-            Sink::Lines(printer, text, _) => printer.print(message, text),
-            Sink::Containers(files) => files.add(message, args),
-        }
-    }
-
-    fn flush(&mut self) -> Outcome {
-        if let Sink::Lines(_, text, out) = self {
-            out.write_all(text).and_then(|()| out.flush())?;
-            text.clear();
-        }
-        Ok(())
-    }
-
-    fn finish(mut self) -> Outcome {
-        self.flush()?;
-        match self {
-            Sink::Lines(.., out) => out.commit(),
-            Sink::Containers(files) => files.finish(),
-        }
-    }
-}
-
-/// One file for each schema that results have: the first under the given name, and the others with their ids in it.
-struct Containers {
-    decoding: Decoding,
-    files: Vec<(PathBuf, Writer<AtomicFile>)>,
-    /// The file for each writer's schema.
-    places: Vec<usize>,
-    tombstones: u64,
-    limits: Limits,
-}
-
-impl Containers {
-    fn create(&mut self, path: &Path, schema: &Schema, container: &ContainerArgs) -> Outcome {
-        let writer = Writer::create(path, &container.header(schema, None)?)?.with_limits(self.limits);
-        self.files.push((path.to_owned(), container.level.into_iter().fold(writer, Writer::with_level)));
-        Ok(())
-    }
-
-    fn add(&mut self, message: &Message, args: &Args) -> kafka::Result<()> {
-        let Some((number, datum)) = self.decoding.open(message)? else {
-            self.tombstones += 1;
-            return Ok(());
-        };
-        let (id, reader) = self.decoding.readers()[number].clone();
-        if number == self.places.len() {
-            let known = self.files.iter().position(|(_, file)| file.schema() == reader.plan().reader());
-            self.places.push(known.unwrap_or(self.files.len()));
-            let path = if self.files.is_empty() {
-                args.output.clone()
-            } else {
-                args.output.with_extension(format!("{id}.avro"))
-            };
-            if known.is_none() {
-                self.create(&path, reader.plan().reader(), &args.container)
-                    .map_err(|it| kafka::Error::Kafka(it.into_message()))?;
-            }
-        }
-        let mut resolved = Vec::with_capacity(datum.len());
-        reader.resolve(&datum, &mut resolved).map_err(|error| message.to_stored().unusable(error))?;
-        Ok(self.files[self.places[number]].1.write_datum(&resolved)?)
-    }
-
-    fn finish(self) -> Outcome {
-        let names: Vec<String> = self.files.iter().map(|(path, _)| path.display().to_string()).collect();
-        self.files.into_iter().try_for_each(|(_, file)| file.commit())?;
-        match names.len() {
-            0 => note("There was no message to give a schema, so no file was written"),
-            1 => {}
-            _ => note(&format!("Wrote a file for each schema (see --reader): {}", names.join(", "))),
-        }
-        if self.tombstones > 0 {
-            note(&format!(
-                "Passed over {}, which a container file cannot hold",
-                counted(self.tombstones, "tombstone")
-            ));
-        }
-        Ok(())
     }
 }

@@ -1,4 +1,5 @@
 mod consume;
+mod containers;
 mod produce;
 
 use crate::failure::Outcome;

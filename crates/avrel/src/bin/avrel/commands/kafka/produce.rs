@@ -1,8 +1,13 @@
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
 use avrel::client::{Client, Part, Serializer, Strategy};
 use avrel::compiler::Config;
-use avrel::kafka::{Keys, Lines, Producer, partition_fields};
+use avrel::kafka::{self, Keys, Lines, Producer, partition_fields};
 use avrel::publishing::Naming;
 use avrel::schema::Name;
 use avrel::{Compiler, Schema};
@@ -12,7 +17,7 @@ use crate::failure::{Failure, Outcome, note};
 use crate::files;
 use crate::findings::counted;
 use crate::sources::Include;
-use crate::topics::KafkaArgs;
+use crate::topics::{KafkaArgs, stop_flag};
 
 /// Send JSON values to a topic as Avro
 #[derive(clap::Args)]
@@ -76,8 +81,7 @@ pub fn run(args: Args) -> Outcome {
         .ok_or_else(|| Failure::Usage("--header takes NAME=TEXT".into()))?;
     let (settings, input, config) =
         (args.kafka.settings()?, files::open(&args.input)?, Config::find(Path::new("."))?);
-    let client =
-        args.kafka.registry()?.ok_or_else(|| Failure::Usage("name the registry with --registry".into()))?;
+    let client = args.kafka.registry.client()?;
     let naming = config.as_ref().map(Naming::of).transpose()?.unwrap_or_default();
     let subjects = Subjects {
         args: &args,
@@ -85,17 +89,49 @@ pub fn run(args: Args) -> Outcome {
         strategy: args.strategy.or(naming.strategy).unwrap_or(Strategy::Topic),
     };
     let [own_key, own_value] = in_project(config.as_ref(), &naming, &args.topic)?;
-    let producer = Producer::new(&settings, &args.topic)?;
+    let producer = Arc::new(Producer::new(&settings, &args.topic)?);
 
     let serializer = subjects.serializer(Part::Value, args.include.optional(&args.schema)?.or(own_value))?;
     let keys = subjects.keys(serializer.schema(), args.include.optional(&args.key_schema)?.or(own_key))?;
     let json = args.json.reader(serializer.schema(), &args.limits);
-    let sent = Lines { serializer, json, keys, has_envelope: args.envelope, headers }.send(input, &producer);
+    let lines = Lines { serializer, json, keys, has_envelope: args.envelope, headers };
+    let sent = send_until_stopped(lines, input, producer.clone())?;
     note(&format!("Sent {} to {}", counted(producer.flush(), "message"), args.topic));
     match sent.and_then(|()| producer.finish()) {
-        Err(avrel::kafka::Error::Data(error)) => Err(error.in_file(files::name(&args.input)).into()),
+        Err(kafka::Error::Data(error)) => Err(error.in_file(files::name(&args.input)).into()),
         other => Ok(other.map(drop)?),
     }
+}
+
+/// A signal ends the input, so that what is queued is still delivered and counted.
+fn send_until_stopped(
+    lines: Lines,
+    input: files::Input,
+    producer: Arc<Producer>,
+) -> Outcome<kafka::Result<()>> {
+    let (stop, (done, result)) = (stop_flag()?, mpsc::channel());
+    let (input, stack) = (Stoppable(input, stop.clone()), lines.json.limits().stack_bytes());
+    // A read of a quiet pipe cannot be ended, so it is left to a thread of its own.
+    std::thread::Builder::new().stack_size(stack).spawn(move || done.send(lines.send(input, &producer)))?;
+    loop {
+        let is_stopped = stop.load(Ordering::Relaxed);
+        match result.recv_timeout(Duration::from_millis(200)) {
+            Err(RecvTimeoutError::Timeout) if !is_stopped => {}
+            sent => return Ok(sent.unwrap_or_else(|_| Err(avrel::Error::from(stopped()).into()))),
+        }
+    }
+}
+
+struct Stoppable(files::Input, Arc<AtomicBool>);
+
+impl Read for Stoppable {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.1.load(Ordering::Relaxed) { Err(stopped()) } else { self.0.read(buffer) }
+    }
+}
+
+fn stopped() -> io::Error {
+    io::Error::other("the run was stopped before the end of the input")
 }
 
 /// The types of the topic's key and only value, if the project has them.

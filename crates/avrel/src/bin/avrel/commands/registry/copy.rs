@@ -5,7 +5,7 @@ use avrel::client::api::Mode;
 use avrel::compiler::OutputFolder;
 use avrel::registry::publish::Snapshot;
 
-use crate::connect::Target;
+use crate::connect::RegistryArgs;
 use crate::failure::{Failure, Outcome, note};
 use crate::files::{self, Output};
 use crate::findings::{counted, show_text};
@@ -21,7 +21,7 @@ pub struct Pull {
     #[arg(long)]
     force: bool,
     #[command(flatten)]
-    target: Target,
+    registry: RegistryArgs,
 }
 
 /// Save every version, id and setting of a registry to a file
@@ -32,7 +32,7 @@ pub struct Export {
     #[arg(short, long, value_name = "FILE", default_value = "-")]
     output: PathBuf,
     #[command(flatten)]
-    target: Target,
+    registry: RegistryArgs,
 }
 
 /// Load an export into a registry, keeping its ids and versions
@@ -43,11 +43,11 @@ pub struct Import {
     #[arg(default_value = "-")]
     file: PathBuf,
     #[command(flatten)]
-    target: Target,
+    registry: RegistryArgs,
 }
 
 pub fn pull(args: Pull) -> Outcome {
-    let pulled = avrel::publishing::pull(&args.target.client(None)?)?;
+    let pulled = avrel::publishing::pull(&args.registry.client()?)?;
     let paths: Vec<PathBuf> = pulled.files.iter().map(|(path, _)| path.clone()).collect();
     let folder = OutputFolder::new(&args.output).overwrite(args.force).keep_edits();
     show_text(&folder.write("pull", &paths, |at| pulled.files[at].1.clone())?.warnings);
@@ -57,8 +57,7 @@ pub fn pull(args: Pull) -> Outcome {
 }
 
 pub fn export(args: Export) -> Outcome {
-    let (snapshot, mut output) =
-        (Snapshot::fetch(&args.target.client(None)?)?, Output::create(&args.output)?);
+    let (snapshot, mut output) = (Snapshot::fetch(&args.registry.client()?)?, Output::create(&args.output)?);
     snapshot.write(BufWriter::new(&mut output))?;
     output.commit()?;
     note(&format!("Exported {}", counted(snapshot.versions.len(), "version")));
@@ -69,7 +68,7 @@ pub fn import(args: Import) -> Outcome {
     let snapshot = Snapshot::read(BufReader::new(files::open(&args.file)?));
     let snapshot =
         snapshot.map_err(|error| Failure::Message(format!("{}: {error}", files::name(&args.file))))?;
-    let imported = snapshot.restore(&args.target.client(None)?)?;
+    let imported = snapshot.restore(&args.registry.client()?)?;
     note(&format!("Imported {}; {} there already", counted(imported.added, "version"), imported.present));
     if let Some(mode) = snapshot.modes.get("").filter(|&&mode| mode != Mode::ReadWrite) {
         note(&format!(

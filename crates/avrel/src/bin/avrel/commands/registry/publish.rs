@@ -5,7 +5,7 @@ use avrel::schema::diagnostic::github_command;
 use avrel::schema::json::Writer;
 use avrel::schema::plan::Level;
 
-use crate::connect::{NamingArgs, Target};
+use crate::connect::{NamingArgs, RegistryArgs};
 use crate::failure::{Failure, Outcome, note, print};
 use crate::findings::{Format, counted, show_text};
 use crate::sources::ProjectArgs;
@@ -26,14 +26,14 @@ pub struct Args {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
-    target: Target,
+    registry: RegistryArgs,
 }
 
 /// Shows the plan, and fails unless it is clean.
 pub fn plan(args: &Args) -> Outcome<(Plan, Client)> {
     let selection = args.project.select()?;
     let settings = selection.config.as_ref().map(|config| config.registry.clone()).unwrap_or_default();
-    let client = args.target.client(settings.url.as_deref())?;
+    let client = args.registry.client_for(settings.url.clone())?;
     let configured = settings.compatibility.as_deref().map(str::parse).transpose();
     let level = args
         .compatibility

@@ -1,13 +1,11 @@
 use std::io::Write;
 use std::net::SocketAddr;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use avrel::registry::{Credentials, Registry, server};
-use avrel::schema::limits::MAX_REQUEST_BYTES;
 
-use crate::connect::address;
 use crate::failure::Outcome;
+use crate::serving::{RequestArgs, address};
 
 /// Serve a Confluent-compatible schema registry
 #[derive(clap::Args)]
@@ -45,12 +43,8 @@ pub struct Args {
     /// Accept a changed decimal scale or logical type, as Confluent's registry does
     #[arg(long)]
     allow_changed_meaning: bool,
-    /// The largest body of a request
-    #[arg(long, value_name = "N", default_value_t = MAX_REQUEST_BYTES)]
-    max_request_bytes: usize,
-    /// How long a slow or idle client may hold a connection
-    #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u64).range(1..=86_400))]
-    client_timeout: u64,
+    #[command(flatten)]
+    requests: RequestArgs,
     /// Log successful reads too
     #[arg(long)]
     log_reads: bool,
@@ -65,8 +59,7 @@ pub fn run(args: Args) -> Outcome {
     options.tls = args.tls_cert.zip(args.tls_key);
     (options.allow_anonymous, options.allow_http, options.log_reads) =
         (args.allow_anonymous, args.allow_http, args.log_reads);
-    (options.max_request_bytes, options.client_timeout) =
-        (args.max_request_bytes, Duration::from_secs(args.client_timeout));
+    (options.max_request_bytes, options.client_timeout) = args.requests.size_and_time();
     options.log = Box::new(|line| _ = std::io::stderr().write_all(format!("{line}\n").as_bytes()));
     options.check()?;
     let registry = Registry::open(&args.store)?.allow_changed_meaning(args.allow_changed_meaning);
