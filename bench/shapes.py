@@ -23,7 +23,7 @@ def wide(size: int) -> tuple[Files, int]:
     fields = [
         f'Old @deprecated("no") f{at};' if at % 9 == 8 else f"long? f{at} = null;" for at in range(size)
     ]
-    return {"a.avdl": '@deprecated("no") fixed Old(1);' + record("Top", fields)}, 200
+    return {"a.avdl": '@deprecated("no") enum Old { A }' + record("Top", fields)}, 200
 
 
 def deep(size: int) -> tuple[Files, int]:
@@ -174,6 +174,8 @@ def rpc_server() -> Iterator[str]:
 def time_commands(places: dict[str, str]) -> dict[str, float]:
     seconds = {}
     for name, line in COMMANDS.items():
+        if name == "extract" and json.loads(Path("inferred.avsc").read_text())["type"] == "map":
+            continue  # Past 1,000 keys a message is a map, which has no mapping.
         words, _, source = line.format_map(places).partition("<")
         seconds[name] = run_once([AVREL, *words.split()], source).seconds
         shutil.rmtree("out", ignore_errors=True)
@@ -192,9 +194,13 @@ def measure(shape: Callable[[int], tuple[Files, int]], size: int) -> dict[str, f
         return seconds | {name: float(it) for name, it in (line.split("\t") for line in library.splitlines())}
 
 
+def milliseconds(seconds: float | None) -> str:
+    return "refused" if seconds is None else f"{1000 * seconds:.0f}"
+
+
 if __name__ == "__main__":
     shapes = [it for it in SHAPES if it.__name__ in sys.argv or len(sys.argv) == 1]
     results = [[measure(shape, size) for size in (1, 700, 7_000)] for shape in shapes]
     heading("Milliseconds: tiny, usual, ten times that", *(it.__name__.replace("_", " ") for it in shapes))
     for name in results[0][0]:
-        row(name, *(", ".join(f"{1000 * seconds[name]:.0f}" for seconds in sizes) for sizes in results))
+        row(name, *(", ".join(milliseconds(seconds.get(name)) for seconds in sizes) for sizes in results))

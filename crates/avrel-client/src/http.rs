@@ -8,6 +8,12 @@ use base64::prelude::BASE64_STANDARD;
 use percent_encoding::percent_decode_str;
 use ureq::http::{Method, Request, Uri};
 use ureq::tls::{Certificate, ClientCert, PemItem, PrivateKey, RootCerts, TlsConfig, parse_pem};
+use ureq::unversioned::transport::DefaultConnector;
+
+use crate::resolver::Remembering;
+
+/// How many requests go to one server at once, and how many connections are kept for them.
+pub(crate) const CONNECTIONS: usize = 8;
 
 type Result<T, E = String> = std::result::Result<T, E>;
 
@@ -81,6 +87,7 @@ impl Endpoint {
         let mut config = ureq::Agent::config_builder()
             .http_status_as_error(false)
             .max_redirects(0)
+            .max_idle_connections_per_host(CONNECTIONS)
             .timeout_global(Some(options.timeout))
             .timeout_connect(Some(options.timeout.min(Duration::from_secs(5))))
             .user_agent(concat!("avrel/", env!("CARGO_PKG_VERSION")))
@@ -88,7 +95,9 @@ impl Endpoint {
         if matches!(host, "localhost" | "127.0.0.1" | "[::1]") {
             config = config.proxy(None);
         }
-        Ok(Endpoint { url, trailing_slash, media_type, authorization, agent: config.build().into() })
+        let agent =
+            ureq::Agent::with_parts(config.build(), DefaultConnector::default(), <Remembering>::default());
+        Ok(Endpoint { url, trailing_slash, media_type, authorization, agent })
     }
 
     pub(crate) fn send(

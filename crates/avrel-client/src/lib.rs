@@ -6,6 +6,7 @@ pub mod kafka;
 #[cfg(feature = "postgres")]
 pub mod postgres;
 pub mod registry;
+mod resolver;
 #[cfg(feature = "rpc")]
 pub mod rpc;
 #[cfg(feature = "serving")]

@@ -72,12 +72,11 @@ fn requests(run: &Preprocessed) -> impl Iterator<Item = (String, SchemaBody)> {
 
 /// Each subject whose latest version the new schema does not fit, with the registry's reasons.
 pub fn incompatible(run: &Preprocessed, client: &Client) -> Result<Vec<(String, Vec<String>)>> {
-    let mut refused = Vec::new();
-    for (subject, body) in requests(run) {
-        let reasons = client.check_latest(&subject, &body)?;
-        refused.extend((!reasons.is_empty()).then_some((subject, reasons)));
-    }
-    Ok(refused)
+    let check =
+        |(subject, body): &(String, SchemaBody)| Ok((subject.clone(), client.check_latest(subject, body)?));
+    let mut verdicts = client.for_each(&Vec::from_iter(requests(run)), check)?;
+    verdicts.retain(|(_, reasons)| !reasons.is_empty());
+    Ok(verdicts)
 }
 
 /// Registers every subject, and calls `done` with each one, its latest id before if `compares`, and its id now.

@@ -67,8 +67,9 @@ impl Settings {
         }
         let mut config = ClientConfig::new();
         let given = self.values.iter().map(|(key, value)| (&**key, &**value));
-        for (key, value) in [("client.id", "avrel")].into_iter().chain(defaults.iter().copied()).chain(given)
-        {
+        // librdkafka waits half of the first back-off before it connects to a second broker.
+        let usual = [("client.id", "avrel"), ("reconnect.backoff.ms", "20")];
+        for (key, value) in usual.into_iter().chain(defaults.iter().copied()).chain(given) {
             config.set(key, value);
         }
         config.set_log_level(if self.get("debug").is_some() {

@@ -1,6 +1,8 @@
 //! The requests of the registry's API.
 
 use std::fmt;
+use std::panic::resume_unwind;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, PoisonError, RwLock};
 
 use avrel_codec::framing::SchemaId;
@@ -17,6 +19,7 @@ use super::api::{Config, Mode, ModeBody, SchemaBody};
 use super::error::absent_on;
 use super::transport::Transport;
 use super::{Error, Options, Result, split_context};
+use crate::http::CONNECTIONS;
 
 /// The most that Confluent's registry lists at once, by default.
 const PAGE: usize = 1_000;
@@ -61,6 +64,30 @@ impl Client {
     /// The URL in use, without credentials.
     pub fn url(&self) -> &str {
         self.0.transport.url()
+    }
+
+    /// Asks about each item on several connections at once, and gives the answers in order. Stops at a failure.
+    pub fn for_each<I: Sync, T: Send>(
+        &self,
+        items: &[I],
+        ask: impl Fn(&I) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let next = AtomicUsize::new(0);
+        let work = || {
+            let turns = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+            let stop = |_: &Error| next.store(items.len(), Ordering::Relaxed);
+            Vec::from_iter(turns.map_while(|at| Some((at, ask(items.get(at)?).inspect_err(stop)))))
+        };
+        let mut answers = std::thread::scope(|scope| {
+            // An answer may be parsed, which takes stack for each level of a schema.
+            let spawn = |_| std::thread::Builder::new().stack_size(16 << 20).spawn_scoped(scope, work).ok();
+            let others: Vec<_> = (1..items.len().min(CONNECTIONS)).filter_map(spawn).collect();
+            let joined =
+                others.into_iter().flat_map(|it| it.join().unwrap_or_else(|panic| resume_unwind(panic)));
+            Vec::from_iter(work().into_iter().chain(joined))
+        });
+        answers.sort_by_key(|(at, _)| *at);
+        answers.into_iter().map(|(_, answer)| answer).collect()
     }
 
     /// The self-contained schema with this id. `subject` says which context the id is of, and may be empty.

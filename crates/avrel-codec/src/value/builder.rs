@@ -1,12 +1,12 @@
 //! Makes records that are known to fit their schema.
 
-use avrel_schema::{Kind, Schema, TypeId};
+use avrel_schema::{Kind, Limits, Schema, TypeId};
 
 use super::borrowed::fields_of;
 use super::encode::{encode, exact_branch};
-use super::{Record, Value};
-use crate::binary::{Encoder, OpenRecord, write_absent};
-use crate::{DatumReader, Error, Result};
+use super::{Fixed, Record, Symbol, Value};
+use crate::binary::{Decoder, Encoder, OpenRecord, write_absent};
+use crate::{Error, Result};
 
 /// Builds a [`Record`], and names the first field that is unknown, mistyped or missing.
 ///
@@ -98,7 +98,35 @@ fn is_exact(schema: &Schema, id: TypeId, value: &Value) -> bool {
 }
 
 fn decode(schema: &Schema, ty: TypeId, bytes: &[u8]) -> Result<Value> {
-    DatumReader::new(&schema.at(ty)).value(bytes)
+    read_back(schema, ty, &mut Decoder::new(bytes, &Limits::DEFAULT))
+}
+
+/// Reads what was just encoded. A plan would cost as much as the type is large, however small the value.
+fn read_back(schema: &Schema, ty: TypeId, input: &mut Decoder) -> Result<Value> {
+    Ok(match &schema.graph()[ty].kind {
+        Kind::Null => Value::Null,
+        Kind::Boolean => input.boolean()?.into(),
+        Kind::Int => input.int()?.into(),
+        Kind::Long => input.long()?.into(),
+        Kind::Float => input.float()?.into(),
+        Kind::Double => input.double()?.into(),
+        Kind::Bytes => Value::Bytes(input.bytes()?.into()),
+        Kind::String => input.string()?.into(),
+        Kind::Fixed(it) => Value::Fixed(Fixed { schema: schema.at(ty), bytes: input.take(it.size)?.into() }),
+        Kind::Enum(it) => {
+            Value::Enum(Symbol { schema: schema.at(ty), index: input.index(it.symbols.len())? })
+        }
+        Kind::Array(item) => Value::Array(input.array_of_empty(|input| read_back(schema, *item, input))?),
+        Kind::Map(value) => {
+            let entries: Vec<(&str, Value)> = input.entries(|input| read_back(schema, *value, input))?;
+            Value::Map(entries.into_iter().map(|(key, value)| (key.into(), value)).collect())
+        }
+        Kind::Union(branches) => read_back(schema, branches[input.index(branches.len())?], input)?,
+        Kind::Record(it) => {
+            let values = it.fields.iter().map(|field| read_back(schema, field.ty, input));
+            Value::Record(Record { values: values.collect::<Result<_>>()?, schema: schema.at(ty) })
+        }
+    })
 }
 
 fn not_a_record(schema: &Schema) -> Error {

@@ -67,20 +67,19 @@ impl Snapshot {
         subjects.sort();
         let set_up = client.scopes()?.unwrap_or_default();
         let contexts = subjects.iter().map(|subject| split_context(subject).0).chain(["", ":.__GLOBAL:"]);
-        for scope in
-            contexts.chain(subjects.iter().chain(&set_up).map(String::as_str)).collect::<BTreeSet<_>>()
+        let scopes: BTreeSet<&str> =
+            contexts.chain(subjects.iter().chain(&set_up).map(String::as_str)).collect();
+        let settings = |&scope: &&str| Ok((scope.to_owned(), client.config(scope)?, client.mode(scope)?));
+        for (scope, config, mode) in client.for_each(&Vec::from_iter(scopes), settings)? {
+            snapshot.configs.extend(config.map(|config| (scope.clone(), config)));
+            snapshot.modes.extend(mode.map(|mode| (scope, mode)));
+        }
+        let history = |subject: &String| match snapshot.configs.get(subject).and_then(|it| it.alias.as_ref())
         {
-            snapshot.configs.extend(client.config(scope)?.map(|config| (scope.to_owned(), config)));
-            snapshot.modes.extend(client.mode(scope)?.map(|mode| (scope.to_owned(), mode)));
-        }
-        for subject in &subjects {
-            let is_alias = snapshot.configs.get(subject).is_some_and(|config| config.alias.is_some());
-            snapshot.versions.extend(if is_alias {
-                client.history_behind_alias(subject)?
-            } else {
-                client.history(subject)?
-            });
-        }
+            Some(_) => client.history_behind_alias(subject),
+            None => client.history(subject),
+        };
+        snapshot.versions = client.for_each(&subjects, history)?.into_iter().flatten().collect();
         Ok(snapshot)
     }
 
@@ -152,9 +151,10 @@ impl Snapshot {
         };
         let subjects: BTreeSet<&str> =
             ordered.iter().filter(|it| is_missing(it) || is_undeleted(it)).map(|it| key(it).0).collect();
+        let subjects = Vec::from_iter(subjects);
 
         let imported = (|| {
-            subjects.iter().try_for_each(|subject| client.set_mode(subject, Some(Mode::Import)))?;
+            client.for_each(&subjects, |subject| client.set_mode(subject, Some(Mode::Import)))?;
             for &version in ordered.iter().filter(is_missing) {
                 client.register(
                     key(version).0,
@@ -170,7 +170,7 @@ impl Snapshot {
         // A subject that stays in IMPORT refuses its producers, so this happens after a failure too.
         let own_mode =
             |subject: &str| target.modes.get(subject).copied().filter(|&mode| mode != Mode::Import);
-        let released = subjects.iter().try_for_each(|subject| client.set_mode(subject, own_mode(subject)));
+        let released = client.for_each(&subjects, |subject| client.set_mode(subject, own_mode(subject)));
         imported.and(released)?;
 
         let is_new = target

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use avrel_client::registry::api::{Config, Reference, SchemaBody};
+use avrel_client::registry::api::{Config, Mode, Reference, SchemaBody};
 use avrel_client::registry::{Client, Error, Result};
 use avrel_schema::plan::{Direction, Level};
 use foldhash::{HashMap, HashSet};
@@ -72,8 +72,9 @@ impl Plan {
             loaded: HashSet::default(),
         };
         let (mut steps, mut versions) = (Vec::new(), HashMap::default());
-        for publication in publications {
-            let subject = rehearsal.load(&publication.subject)?;
+        let found = client.for_each(&publications, |it| Subject::fetch(client, &it.subject))?;
+        for (publication, found) in publications.into_iter().zip(found) {
+            let subject = rehearsal.load(&publication.subject, found)?;
             let action = match request(&publication, &versions) {
                 Ok(body) => rehearsal.register(&subject, &body, level),
                 Err(blocker) => {
@@ -132,6 +133,20 @@ fn request(
     Ok(SchemaBody::avro(&publication.text, references))
 }
 
+/// What the registry has under one name.
+struct Subject {
+    config: Config,
+    mode: Mode,
+    history: Vec<SchemaBody>,
+}
+
+impl Subject {
+    fn fetch(client: &Client, name: &str) -> Result<Subject> {
+        let (config, mode) = (client.effective_config(name)?, client.effective_mode(name)?);
+        Ok(Subject { config, mode, history: client.history(name)? })
+    }
+}
+
 struct Rehearsal<'c> {
     client: &'c Client,
     copy: Registry,
@@ -141,24 +156,27 @@ struct Rehearsal<'c> {
 
 impl Rehearsal<'_> {
     /// Copies a subject's settings, its history and that of all it refers to. Returns the subject that the name stands for.
-    fn load(&mut self, name: &str) -> Result<String> {
-        let mut config = self.client.effective_config(name)?;
-        self.change(vec![Change::Config { scope: name.into(), config: Some(Box::new(config.clone())) }])?;
+    fn load(&mut self, name: &str, mut found: Subject) -> Result<String> {
+        self.change(vec![Change::Config {
+            scope: name.into(),
+            config: Some(Box::new(found.config.clone())),
+        }])?;
         let subject = self.copy.read(&self.actor, |session| session.unaliased(name.into()));
         if subject != name {
-            config = Config { alias: None, ..self.client.effective_config(&subject)? };
+            found = Subject::fetch(self.client, &subject)?;
+            found.config.alias = None;
         }
-        let mode = Some(self.client.effective_mode(&subject)?);
         self.change(vec![
-            Change::Config { scope: subject.clone(), config: Some(Box::new(config)) },
-            Change::Mode { scope: subject.clone(), mode },
+            Change::Config { scope: subject.clone(), config: Some(Box::new(found.config)) },
+            Change::Mode { scope: subject.clone(), mode: Some(found.mode) },
         ])?;
-        let mut pending = vec![subject.clone()];
-        while let Some(next) = pending.pop() {
-            for body in
-                if self.loaded.insert(next.clone()) { self.client.history(&next)? } else { Vec::new() }
-            {
-                pending.extend(body.references.iter().map(|reference| reference.subject_from(&next)));
+        let mut pending = vec![(subject.clone(), Some(found.history))];
+        while let Some((next, history)) = pending.pop() {
+            if !self.loaded.insert(next.clone()) {
+                continue;
+            }
+            for body in history.map_or_else(|| self.client.history(&next), Ok)? {
+                pending.extend(body.references.iter().map(|reference| (reference.subject_from(&next), None)));
                 self.change(stored(&next, body))?;
             }
         }

@@ -309,6 +309,8 @@ impl<'m> Builder<'m> {
             return Op::Union(vec![self.value(*only, at)]);
         }
         let short = |id: TypeId| graph[id].named().map_or(graph[id].label(), |named| named.name.short());
+        let mut uses = foldhash::HashMap::<&str, usize>::default();
+        branches.iter().for_each(|&id| *uses.entry(short(id)).or_default() += 1);
         let has_null = branches.iter().any(|&id| is_null(id));
         let column = self.column(
             &At { is_nullable: at.is_nullable || has_null, ..at.with_source(" (type)") },
@@ -319,11 +321,7 @@ impl<'m> Builder<'m> {
             if is_null(id) {
                 return Op::Nothing;
             }
-            let label = if branches.iter().filter(|&&other| short(other) == short(id)).count() > 1 {
-                graph[id].label()
-            } else {
-                short(id)
-            };
+            let label = if uses[short(id)] > 1 { graph[id].label() } else { short(id) };
             let name = vec![at.joined_name(), label.to_owned()];
             let inside =
                 At { name, is_nullable: true, is_item: true, ..at.with_source(&format!("({label})")) };

@@ -202,23 +202,37 @@ impl Version {
         levels: &Levels,
         comparison: &mut Comparison,
     ) -> crate::client::Result<()> {
-        for subject in self.subjects.keys() {
-            let (numbers, new) = (client.versions(subject, false)?, self.subject_pair(subject, None, levels));
-            let count = if new.level.is_transitive() { usize::MAX } else { 1 };
-            for (age, &number) in numbers.iter().rev().take(count).enumerate() {
+        let versions_of = |subject: &&String| {
+            let count =
+                if self.subject_pair(subject, None, levels).level.is_transitive() { usize::MAX } else { 1 };
+            let fetch = |number| {
                 let text = client.resolve(&client.version(subject, number)?, subject)?.to_json_pretty();
-                let old = Origin::parse(&format!("{subject} version {number}"), &text)
-                    .map_err(|report| crate::client::Error::Invalid(report.to_line()))?;
-                let compare = if age == 0 { Comparison::add } else { Comparison::add_earlier };
-                compare(
-                    comparison,
-                    &old,
-                    &self.origin,
-                    &[self.subject_pair(subject, Some(old.schema()), levels)],
-                );
-            }
-            if numbers.is_empty() {
-                comparison.add(&self.origin, &self.origin, &[new]);
+                Origin::parse(&format!("{subject} version {number}"), &text)
+                    .map_err(|report| crate::client::Error::Invalid(report.to_line()))
+            };
+            client
+                .versions(subject, false)?
+                .into_iter()
+                .rev()
+                .take(count)
+                .map(fetch)
+                .collect::<Result<Vec<_>, _>>()
+        };
+        // Parsed versions are large, so only some are held at a time.
+        for subjects in Vec::from_iter(self.subjects.keys()).chunks(128) {
+            for (subject, versions) in subjects.iter().zip(client.for_each(subjects, versions_of)?) {
+                for (age, old) in versions.iter().enumerate() {
+                    let compare = if age == 0 { Comparison::add } else { Comparison::add_earlier };
+                    compare(
+                        comparison,
+                        old,
+                        &self.origin,
+                        &[self.subject_pair(subject, Some(old.schema()), levels)],
+                    );
+                }
+                if versions.is_empty() {
+                    comparison.add(&self.origin, &self.origin, &[self.subject_pair(subject, None, levels)]);
+                }
             }
         }
         Ok(())

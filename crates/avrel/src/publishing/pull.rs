@@ -6,8 +6,8 @@ use std::path::PathBuf;
 
 use avrel_client::registry::{Client, Result};
 use avrel_compiler::{Compiler, Config};
-use avrel_schema::Schema;
 use avrel_schema::json::Json;
+use avrel_schema::{Schema, TypeId};
 
 /// The files of a pulled project.
 #[derive(Debug, Default)]
@@ -28,8 +28,8 @@ pub fn pull(client: &Client) -> Result<Pulled> {
     let (mut types, mut taken) = (HashMap::new(), HashSet::new());
     let mut subjects = client.subjects(false)?;
     subjects.sort();
-    for subject in subjects {
-        let latest = client.latest(&subject)?;
+    let versions = client.for_each(&subjects, |subject| client.latest(subject))?;
+    for (subject, latest) in subjects.into_iter().zip(versions) {
         if !latest.is_avro() {
             pulled.notes.push(format!("{subject} is not Avro, and is left out"));
             continue;
@@ -71,13 +71,18 @@ pub fn pull(client: &Client) -> Result<Pulled> {
 }
 
 /// Adds the types to those known, unless one of them is known as something else.
-fn agrees(new: &[Schema], known: &mut HashMap<String, Schema>) -> bool {
-    let agrees =
-        new.iter().all(|schema| known.get(schema.root().label()).is_none_or(|other| other == schema));
-    known.extend(
-        new.iter().filter(|_| agrees).map(|schema| (schema.root().label().to_owned(), schema.clone())),
-    );
+///
+/// The types that each holds are among them, so each is compared without those.
+fn agrees(new: &[Schema], known: &mut HashMap<String, String>) -> bool {
+    let own = |it: &Schema| (it.root().label().to_owned(), it.to_normalized(&others_in(it)));
+    let new: Vec<_> = new.iter().map(own).collect();
+    let agrees = new.iter().all(|(name, text)| known.get(name).is_none_or(|other| other == text));
+    known.extend(new.into_iter().filter(|_| agrees));
     agrees
+}
+
+fn others_in(schema: &Schema) -> Vec<TypeId> {
+    schema.graph().named_children(schema.id()).into_iter().filter(|&id| id != schema.id()).collect()
 }
 
 /// A subject may hold any character, and two may differ only in case.

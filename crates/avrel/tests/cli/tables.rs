@@ -149,6 +149,15 @@ fn a_folder_of_parquet_is_one_table_and_a_mapping_in_it_is_passed_over() {
 }
 
 #[test]
+fn extract_says_when_messages_are_not_records() {
+    let sandbox = Sandbox::new();
+    let many: serde_json::Map<_, _> = (0..1001).map(|at| (format!("k{at}"), json!(at))).collect();
+    sandbox.write("m.json", Value::from(many).to_string());
+    sandbox.run("extract --input m.json").fails_with(1, "these messages have the type `map`");
+    assert!(sandbox.ok("flatten m.json -o t").contains("1001 rows"));
+}
+
+#[test]
 fn compressed_files_in_a_folder_are_read_too() {
     let (sandbox, mut gzip) = (Sandbox::new(), flate2::write::GzEncoder::new(Vec::new(), Default::default()));
     std::io::Write::write_all(&mut gzip, b"{\"a\": 1}\n").unwrap();

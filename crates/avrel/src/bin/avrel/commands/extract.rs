@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use avrel::tables::{Envelope, Layout, LayoutOptions, Mapping};
 
 use crate::data::{LimitArgs, Threads};
-use crate::failure::{Outcome, print};
+use crate::failure::{Failure, Outcome, print};
 use crate::files::{self, FileFormat};
 use crate::inputs::{InferArgs, Source, warn_of_unknown_types};
 use crate::tables::read_mapping;
@@ -85,6 +85,12 @@ pub fn run(args: Args) -> Outcome {
             Mapping::of(&inference.schemas(&[])?, "data")
         }
     };
+    if let Some(other) = mapping.schemas().iter().find(|it| it.root().as_record().is_none()) {
+        return Err(Failure::Message(format!(
+            "a mapping is for objects with fixed keys, and these messages have the type `{}`; `avrel flatten` takes them without a mapping",
+            other.root().label()
+        )));
+    }
     let text = mapping.to_json();
     // What is written must load, with the annotations that it kept.
     Layout::new(
