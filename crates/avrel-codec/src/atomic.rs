@@ -10,6 +10,7 @@ use tempfile::TempPath;
 ///
 /// A device or a named pipe cannot be replaced, and is written directly.
 #[derive(Debug)]
+#[doc(hidden)]
 pub struct AtomicFile {
     file: File,
     rename: Option<(TempPath, PathBuf)>,

@@ -66,6 +66,7 @@ impl Error {
 
     /// Marks it as a failure to write, which is shown without the place that the input has reached.
     #[cold]
+    #[doc(hidden)]
     pub fn of_target(mut self) -> Error {
         self.0.is_of_output = true;
         self
@@ -93,6 +94,7 @@ impl Error {
 
     /// The error for passing [`max_depth`](avrel_schema::Limits::max_depth).
     #[cold]
+    #[doc(hidden)]
     pub fn too_deep() -> Error {
         Error::new(ErrorKind::Limit, "values nest deeper than the limit (max-depth)")
     }
@@ -135,6 +137,7 @@ impl Error {
 
     /// Names the input, unless it is named already.
     #[cold]
+    #[doc(hidden)]
     pub fn in_file(mut self, name: impl fmt::Display) -> Error {
         self.0.file.get_or_insert_with(|| name.to_string());
         self
@@ -148,6 +151,7 @@ impl Error {
 
     /// Sets the number of the record, from 1, unless it is set already.
     #[cold]
+    #[doc(hidden)]
     pub fn in_record(mut self, number: u64) -> Error {
         self.0.record.get_or_insert(number);
         self
@@ -167,6 +171,7 @@ impl Error {
 
     /// Sets the byte offset.
     #[cold]
+    #[doc(hidden)]
     pub fn at_offset(mut self, offset: u64) -> Error {
         self.0.offset = Some(offset);
         self

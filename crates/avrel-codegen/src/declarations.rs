@@ -8,6 +8,7 @@ use crate::{Language, java, named_types, python, rust, typescript};
 /// One generated type.
 #[derive(Debug)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Declaration {
     /// Its name, with its modules or package.
     pub path: String,
@@ -18,6 +19,7 @@ pub struct Declaration {
 /// A field, accessor or constant.
 #[derive(Debug)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Member {
     /// Its name.
     pub name: String,
@@ -38,6 +40,7 @@ impl Member {
 }
 
 /// Those of every named type that the schemas hold; none if code cannot be generated for them.
+#[doc(hidden)]
 pub fn declarations(language: &Language, schemas: &[Schema]) -> HashMap<TypeId, Declaration> {
     let types = named_types(schemas).unwrap_or_default();
     let declared = match language {

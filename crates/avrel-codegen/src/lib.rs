@@ -50,6 +50,7 @@ impl Language {
     }
 
     /// Its name as it is written in prose.
+    #[doc(hidden)]
     pub fn title(&self) -> &'static str {
         match self {
             Language::Rust => "Rust",

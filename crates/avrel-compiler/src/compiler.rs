@@ -92,6 +92,7 @@ impl Compiler {
 
     /// For a version that can no longer be mended: a default that does not fit counts as none, and paths that hold no
     /// schemas are left out. Returns `None` if that is all of them.
+    #[doc(hidden)]
     pub fn released(mut self) -> Option<Self> {
         self.is_released = true;
         let (files, excluded) = (self.files.clone(), self.excluded());

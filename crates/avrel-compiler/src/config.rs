@@ -136,6 +136,7 @@ impl Config {
     }
 
     /// Like [`find`](Self::find), in any tree of files.
+    #[doc(hidden)]
     pub fn find_in(files: &dyn Files, folder: &Path) -> Result<Option<Config>, Report> {
         let Ok(real) = files.real_path(folder) else { return Ok(None) };
         let Some((steps, home)) = real

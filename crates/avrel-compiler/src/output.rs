@@ -26,6 +26,7 @@ type Manifest = BTreeMap<PathBuf, u32>;
 
 /// A folder to write generated files into.
 #[derive(Clone, Debug)]
+#[doc(hidden)]
 pub struct OutputFolder {
     path: PathBuf,
     overwrites: bool,
@@ -36,6 +37,7 @@ pub struct OutputFolder {
 /// What a run did to its folder.
 #[derive(Debug, Default)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Written {
     /// Files that are new or have new content.
     pub changed: usize,

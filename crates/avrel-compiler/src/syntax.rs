@@ -20,6 +20,7 @@ pub(crate) enum Syntax {
 
 /// The endings that folders are searched for.
 /// How the names of source files end.
+#[doc(hidden)]
 pub const SOURCE_ENDINGS: [&str; 7] =
     [".avsc", ".avpr", ".avdl", ".exavsc", ".yexavsc", ".avsc.yaml", ".avsc.yml"];
 
@@ -32,6 +33,7 @@ pub(crate) fn source_stem(file_name: &str) -> Option<&str> {
 }
 
 /// Whether a name has one of the endings that folders are searched for.
+#[doc(hidden)]
 pub fn is_source_file(name: &str) -> bool {
     source_stem(name).is_some()
 }

@@ -38,6 +38,7 @@ impl Origin {
     }
 
     /// Shows its files as `LABEL:FILE`, for sources that are not those on the disk.
+    #[doc(hidden)]
     pub fn with_label_on_files(self) -> Origin {
         Origin { prefix: format!("{}:", self.label), ..self }
     }

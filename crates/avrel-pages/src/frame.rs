@@ -5,6 +5,7 @@ use maud::{DOCTYPE, Markup, html};
 /// A file that pages refer to.
 #[derive(Debug)]
 #[allow(missing_docs)]
+#[doc(hidden)]
 pub struct Asset {
     pub name: &'static str,
     pub media_type: &'static str,
@@ -12,6 +13,7 @@ pub struct Asset {
 }
 
 /// All of them, which go beside the first page.
+#[doc(hidden)]
 pub static ASSETS: [Asset; 3] = [
     Asset {
         name: "style.css",
@@ -27,6 +29,7 @@ pub static ASSETS: [Asset; 3] = [
 ];
 
 /// For a server to send with every page.
+#[doc(hidden)]
 pub const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 /// Not every browser counts a page's neighbours on the disk as its own origin.

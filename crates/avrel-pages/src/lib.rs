@@ -14,6 +14,7 @@ mod diagram;
 mod frame;
 mod markdown;
 mod protocols;
+#[doc(hidden)]
 pub mod registry;
 mod search;
 mod site;

@@ -22,6 +22,7 @@ enum Reason<'a> {
 
 impl Graph {
     /// Whether `value` would do as the default of a field of this type.
+    #[doc(hidden)]
     pub fn is_default_of(&self, id: TypeId, value: &Json) -> bool {
         DefaultEncoder::encode(self, id, value, false).is_ok()
     }

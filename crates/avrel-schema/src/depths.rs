@@ -6,6 +6,7 @@ use crate::{Graph, Kind, TypeId};
 
 /// How many named types enclose the deepest part of each type's shallowest value.
 #[derive(Debug, Default)]
+#[doc(hidden)]
 pub struct Depths(HashMap<TypeId, u32>);
 
 impl Depths {

@@ -29,6 +29,7 @@ pub struct Diff {
 /// One type in both versions.
 #[derive(Debug)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Counterparts {
     /// Its id in the old graph.
     pub old: TypeId,
@@ -79,6 +80,7 @@ pub enum ChangeKind {
 /// An old type and the new one that reads it. Neither is a union.
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs)]
+#[doc(hidden)]
 pub struct Matched {
     pub old: TypeId,
     pub new: TypeId,
@@ -87,6 +89,7 @@ pub struct Matched {
 }
 
 /// The types that go together in two uses, down to named ones.
+#[doc(hidden)]
 pub fn matched_types(old: &Graph, from: TypeId, new: &Graph, to: TypeId) -> Vec<Matched> {
     let mut found = Vec::new();
     match_up([old, new], from, to, &mut |matched| found.push(matched));
@@ -131,6 +134,7 @@ impl Diff {
     }
 
     /// Compares many pairs of two graphs at once, so that what they share is compared once.
+    #[doc(hidden)]
     pub fn of_pairs(olds: &Graph, news: &Graph, roots: &[(TypeId, TypeId)]) -> Diff {
         let (graphs, mut types, mut positions) = ([olds, news], Vec::new(), HashMap::default());
         let mut position = |types: &mut Vec<Counterparts>, old, new| {

@@ -200,6 +200,7 @@ impl Record {
 
 impl Field {
     /// The attribute that holds a field's key in plain JSON, where that is not a valid name.
+    #[doc(hidden)]
     pub const JSON_NAME: &str = "json-name";
 
     /// Its key in plain JSON.
@@ -208,6 +209,7 @@ impl Field {
     }
 
     /// Whether `partition-field` marks it as a part of its topic's key.
+    #[doc(hidden)]
     pub fn is_partition_field(&self) -> bool {
         self.attributes.get("partition-field").is_some_and(|mark| {
             !matches!(mark.value, Value::Null | Value::Boolean(false) | Value::Integer(0))
@@ -283,6 +285,7 @@ impl Type {
     }
 
     /// For each of its fields, the position of the writer's field that it reads: by name or by alias.
+    #[doc(hidden)]
     pub fn fields_from(&self, writer: &Type) -> Vec<Option<usize>> {
         let records = writer.as_record().zip(self.as_record());
         records.map(|(writer, reader)| crate::plan::matching::fields(writer, reader)).unwrap_or_default()
@@ -310,6 +313,7 @@ pub(crate) const PRIMITIVES: [&str; 8] =
     ["null", "boolean", "int", "long", "float", "double", "bytes", "string"];
 
 /// The primitive type that a keyword names, in every graph.
+#[doc(hidden)]
 pub fn primitive(keyword: &str) -> Option<TypeId> {
     PRIMITIVES.iter().position(|&known| known == keyword).map(|at| TypeId(at as u32))
 }
@@ -361,6 +365,7 @@ impl Graph {
     }
 
     /// Whether every value of a type is encoded as nothing, so that the size of an input does not bound their number.
+    #[doc(hidden)]
     pub fn takes_no_bytes(&self, id: TypeId) -> bool {
         let (mut pending, mut seen) = (vec![id], HashSet::default());
         while let Some(id) = pending.pop() {
@@ -382,6 +387,7 @@ impl Graph {
     }
 
     /// A short form of a type for messages, such as `array<shop.Item>` or `decimal(9,2)`.
+    #[doc(hidden)]
     pub fn describe(&self, id: TypeId) -> String {
         let ty = &self[id];
         match (&ty.kind, ty.logical) {

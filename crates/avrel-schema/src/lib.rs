@@ -19,6 +19,7 @@ mod fingerprint;
 mod graph;
 pub mod json;
 pub mod limits;
+#[doc(hidden)]
 pub mod link;
 mod logical;
 mod logical_default;

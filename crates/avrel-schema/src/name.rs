@@ -48,6 +48,7 @@ impl fmt::Display for Name {
 }
 
 /// Whether one part of a name is valid. Letters beyond ASCII count, as they do in Java.
+#[doc(hidden)]
 pub fn is_identifier(part: &str) -> bool {
     let mut characters = part.chars();
     characters.next().is_some_and(|first| first == '_' || unicode_ident::is_xid_start(first))

@@ -10,6 +10,7 @@ use crate::{Code, Diagnostic, Field, Graph, Kind, Report, Schema, Type, TypeId};
 
 /// A change at one path, which leaves other uses of the same types as they are.
 #[derive(Clone, Debug, PartialEq)]
+#[doc(hidden)]
 pub enum Reshape {
     /// Leaves the field out. In JSON its value is then passed over.
     Drop,
@@ -21,6 +22,7 @@ const IGNORED_KEY: &str = "json-ignored";
 
 impl Type {
     /// The keys of the fields that [`Reshape::Drop`] left out of a record.
+    #[doc(hidden)]
     pub fn ignored_fields(&self) -> Vec<&str> {
         self.attributes
             .get(IGNORED_KEY)
@@ -34,6 +36,7 @@ impl Type {
 
 impl Schema {
     /// Like [`project`](Self::project), it is for reading only. Paths are lists of field names.
+    #[doc(hidden)]
     pub fn reshape(&self, changes: &[(Vec<String>, Reshape)]) -> Schema {
         if changes.is_empty() {
             return self.clone();

@@ -136,6 +136,7 @@ impl Schema {
     }
 
     /// Its own definition as indented JSON, in which every other type is only named.
+    #[doc(hidden)]
     pub fn to_json_alone(&self) -> String {
         let mut others = self.graph.named_children(self.root);
         others.retain(|&id| id != self.root);
@@ -143,6 +144,7 @@ impl Schema {
     }
 
     /// The same as IDL.
+    #[doc(hidden)]
     pub fn to_idl_alone(&self) -> String {
         print::declaration_to_idl(&self.graph, self.root)
     }

@@ -40,16 +40,19 @@ impl Span {
     }
 
     /// From the start of this span to the end of `last`.
+    #[doc(hidden)]
     pub fn to(self, last: Span) -> Span {
         Span { end: last.end.max(self.start), ..self }
     }
 
     /// The empty span just after this one.
+    #[doc(hidden)]
     pub fn after(self) -> Span {
         Span { start: self.end, ..self }
     }
 
     /// The first byte, which stands for a bracketed value without quoting all of it.
+    #[doc(hidden)]
     pub fn opening(self) -> Span {
         Span { end: self.end.min(self.start + 1), ..self }
     }

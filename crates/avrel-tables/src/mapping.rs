@@ -52,6 +52,7 @@ impl Mapping {
     }
 
     /// Each schema is one root with this name, even if it is a union.
+    #[doc(hidden)]
     pub fn of_named(roots: Vec<(String, Schema)>) -> Mapping {
         Mapping { roots, ..Mapping::of(&[], "") }
     }

@@ -9,6 +9,7 @@ use foldhash::{HashMap, HashSet};
 use crate::Mapping;
 
 /// For each type, a schema with the fields and symbols of all its versions. A field that some lack is optional.
+#[doc(hidden)]
 pub fn fullest(schemas: impl IntoIterator<Item = Schema>) -> Vec<Schema> {
     let mut by_name = BTreeMap::<String, Vec<Schema>>::new();
     for schema in Mapping::of(&Vec::from_iter(schemas), "").schemas() {

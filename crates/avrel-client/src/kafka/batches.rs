@@ -11,6 +11,7 @@ const BATCH_BYTES: usize = 256 << 10;
 const QUIET: Duration = Duration::from_millis(100);
 
 /// One run over a topic, in batches of the messages that have arrived.
+#[doc(hidden)]
 pub struct Batches<'c> {
     /// Where the messages come from.
     pub consumer: &'c Consumer,

@@ -15,6 +15,7 @@ use super::{Error, Message, Result, headers};
 use crate::registry::{Deserializer, Part, header_name};
 
 /// Numbers the schemas of one part of a topic's messages as they appear.
+#[doc(hidden)]
 pub struct Decoding {
     deserializer: Deserializer,
     part: Part,
@@ -73,6 +74,7 @@ fn id_header<'m>(message: &'m Message, part: Part) -> Option<&'m [u8]> {
 /// What is printed beside the value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
+#[doc(hidden)]
 pub enum Shown {
     Key,
     Headers,
@@ -83,6 +85,7 @@ pub enum Shown {
 
 /// What keys are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub enum KeyFormat {
     /// Avro if it starts as a schema id does, and otherwise text.
     Auto,
@@ -93,6 +96,7 @@ pub enum KeyFormat {
 }
 
 /// Prints messages as lines of JSON.
+#[doc(hidden)]
 pub struct Printer {
     /// For keys and values. With none, they are text and JSON.
     avro: Option<[(Decoding, Vec<ToJson>); 2]>,
@@ -211,6 +215,7 @@ impl Printer {
 
 impl Message<'_> {
     /// Its value, checked to be one JSON value.
+    #[doc(hidden)]
     pub fn json(&self, max_depth: u32) -> Result<Option<&[u8]>> {
         let check = |text| match Scanner::whole(text, max_depth) {
             Ok(_) => Ok(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).trim_ascii()),

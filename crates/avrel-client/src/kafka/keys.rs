@@ -12,6 +12,7 @@ use crate::registry::Serializer;
 
 /// How keys are made. By default, a line's own key is sent as text.
 #[derive(Default)]
+#[doc(hidden)]
 pub struct Keys {
     avro: Option<(Serializer, FromJson)>,
     /// For a line with no key of its own.
@@ -25,6 +26,7 @@ enum Derived {
 }
 
 /// The paths of the fields that `partition-field` marks, in a record and the records that it always holds, by name.
+#[doc(hidden)]
 pub fn partition_fields(schema: &Schema) -> Vec<(String, Schema)> {
     fn find(
         schema: &Schema,

@@ -14,6 +14,7 @@ use super::{Keys, Outgoing, Producer, Result};
 use crate::registry::{Part, Serializer, header_name};
 
 /// How JSON values become the messages of a topic.
+#[doc(hidden)]
 pub struct Lines {
     /// Frames the values.
     pub serializer: Serializer,

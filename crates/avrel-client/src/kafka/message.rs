@@ -42,6 +42,7 @@ impl Message<'_> {
             .map(|it| (it.key, it.value))
     }
 
+    #[doc(hidden)]
     pub fn to_stored(&self) -> Stored {
         let headers = self.headers().map(|(name, value)| (name.to_owned(), value.map(Into::into))).collect();
         Stored {
@@ -67,6 +68,7 @@ pub struct Unusable {
 /// A copy of a message.
 #[derive(Clone, Debug)]
 #[allow(missing_docs)]
+#[doc(hidden)]
 pub struct Stored {
     pub partition: i32,
     pub offset: i64,
@@ -84,6 +86,7 @@ impl Stored {
 
 impl Unusable {
     /// One line of a rejects file.
+    #[doc(hidden)]
     pub fn to_json_line(&self, topic: &str) -> String {
         let Stored { partition, offset, key, value, headers } = &self.message;
         let (topic, reason) = (serde_json::json!(topic), serde_json::json!(self.reason.to_string()));

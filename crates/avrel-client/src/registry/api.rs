@@ -132,12 +132,14 @@ pub enum Mode {
 
 /// The body of the requests about a mode.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[doc(hidden)]
 pub struct ModeBody {
     pub mode: Mode,
 }
 
 impl Reference {
     /// Its subject with the context spelt out. One that names none is in that of the subject that refers to it.
+    #[doc(hidden)]
     pub fn subject_from(&self, referrer: &str) -> String {
         let (context, name) = super::split_context(&self.subject);
         [if self.subject.starts_with(":.") { context } else { super::split_context(referrer).0 }, name]

@@ -67,6 +67,7 @@ impl Client {
     }
 
     /// Asks about each item on several connections at once, and gives the answers in order. Stops at a failure.
+    #[doc(hidden)]
     pub fn for_each<I: Sync, T: Send>(
         &self,
         items: &[I],
@@ -218,6 +219,7 @@ impl Client {
     }
 
     /// Like [`history`](Self::history), for the versions that a subject's `alias` setting hides.
+    #[doc(hidden)]
     pub fn history_behind_alias(&self, subject: &str) -> Result<Vec<SchemaBody>> {
         let listed = |with_deleted: bool| {
             let (path, mut all) =
@@ -240,6 +242,7 @@ impl Client {
     }
 
     /// Every subject and context with a config or mode of its own. Only avrel's registry can list them.
+    #[doc(hidden)]
     pub fn scopes(&self) -> Result<Option<Vec<String>>> {
         absent_on(&[404], self.get("/scopes"))
     }

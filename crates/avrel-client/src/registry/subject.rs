@@ -48,6 +48,7 @@ impl FromStr for Strategy {
 }
 
 /// Splits `:.ctx:name` into `:.ctx:` and `name`. The default context is the empty prefix.
+#[doc(hidden)]
 pub fn split_context(subject: &str) -> (&str, &str) {
     match subject.strip_prefix(":.").map(|rest| rest.find(':')) {
         Some(Some(0)) => ("", &subject[3..]),

@@ -12,6 +12,7 @@ use crate::binary::Encoder;
 use crate::{Error, ErrorKind, Result};
 
 /// The first four bytes of every container file.
+#[doc(hidden)]
 pub const MAGIC: [u8; 4] = *b"Obj\x01";
 
 /// What a file says of itself.

@@ -202,6 +202,7 @@ impl<W: Read + Write + Seek> Writer<W> {
 
 impl Header {
     /// Reads the header of a file and moves to its end, which must be the end of a block.
+    #[doc(hidden)]
     pub fn for_append(file: &mut (impl Read + Seek)) -> Result<Header> {
         file.rewind()?;
         let header = Blocks::new(&mut *file, Limits::DEFAULT)?.header;

@@ -29,6 +29,7 @@ use scan::Scanner;
 pub use write::ToJson;
 
 /// JSON below the level of values, for programs that read it without a schema or in parallel.
+#[doc(hidden)]
 pub mod tokens {
     pub use super::number::Number;
     pub use super::scan::Scanner;

@@ -1,6 +1,7 @@
 //! Indents compact JSON, leaving every number and string as it is.
 
 /// Appends `compact`, which must be valid and hold no white space outside strings.
+#[doc(hidden)]
 pub fn indent(compact: &[u8], mut depth: usize, out: &mut Vec<u8>) {
     let break_line = |out: &mut Vec<u8>, depth: usize| {
         out.extend(std::iter::once(b'\n').chain(std::iter::repeat_n(b' ', 2 * depth)))

@@ -92,6 +92,7 @@ impl FromJson {
 
     /// Appends the datum for the next value, and returns the unknown fields that were dropped. After an error, `out` is as it was.
     #[inline]
+    #[doc(hidden)]
     pub fn read(&self, input: &mut Scanner, out: &mut Encoder) -> Result<Vec<String>> {
         let dropped = RefCell::default();
         self.write_noting(input, out, Some(&dropped)).map(|()| dropped.into_inner())
@@ -125,6 +126,7 @@ impl FromJson {
     }
 
     /// Whether a datum can be a JSON array.
+    #[doc(hidden)]
     pub fn accepts_arrays(&self) -> bool {
         match &self.nodes.root.form {
             Form::Union(union) => union.table.array.is_some() && self.encoding == Encoding::Plain,

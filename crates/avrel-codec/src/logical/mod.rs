@@ -101,6 +101,7 @@ impl fmt::Display for LogicalValue {
 
 /// Encodes the text of a value of `ty`, whose logical type is `logical`. Text that would not come back the same is refused.
 #[inline]
+#[doc(hidden)]
 pub fn encode_text(ty: &Type, logical: Logical, text: &[u8], out: &mut Encoder) -> Result<()> {
     match logical {
         Logical::Decimal { precision, scale } => {

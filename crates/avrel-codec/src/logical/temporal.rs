@@ -17,6 +17,7 @@ const DAY: i64 = 86_400;
 
 /// Appends the text of a date or time, or nothing if it is out of RFC 3339's range.
 #[inline]
+#[doc(hidden)]
 pub fn write_temporal(logical: Logical, number: i64, out: &mut Vec<u8>) -> Option<()> {
     let mut text = *b"0000-00-00T00:00:00.000000000Z\0\0";
     let (Logical::Time(unit) | Logical::Timestamp(unit) | Logical::LocalTimestamp(unit)) = logical else {
@@ -67,6 +68,7 @@ fn set_digits<const N: usize>(text: &mut [u8; 32], at: usize, mut number: u32) {
 }
 
 /// The stored number for the text of a date or time.
+#[doc(hidden)]
 pub fn parse(logical: Logical, text: &[u8]) -> Result<i64> {
     let example = match logical {
         Logical::Date => "write it as 2024-12-31",

@@ -76,11 +76,13 @@ impl<E: fmt::Debug> fmt::Display for Fault<E> {
 impl<E: fmt::Debug> std::error::Error for Fault<E> {}
 
 /// The message of this name, or an error that lists the others.
+#[doc(hidden)]
 pub fn message<'p>(protocol: &'p Protocol, name: &str) -> Result<&'p Message> {
     protocol.message(name).ok_or_else(|| unknown_message(protocol, name))
 }
 
 /// The error for a name that no message has.
+#[doc(hidden)]
 pub fn unknown_message(protocol: &Protocol, name: &str) -> Error {
     let names: Vec<&str> = protocol.messages.iter().map(|it| it.name.as_str()).collect();
     let [name, names] = [name, &names.join(", ")].map(avrel_schema::diagnostic::abridge);
@@ -88,17 +90,20 @@ pub fn unknown_message(protocol: &Protocol, name: &str) -> Error {
 }
 
 /// The error for a declared one that a call's message does not have.
+#[doc(hidden)]
 pub fn unknown_error() -> Error {
     Error::new(ErrorKind::Incompatible, "the service gave an error that the message does not declare")
 }
 
 /// The datum that `write` makes.
+#[doc(hidden)]
 pub fn to_datum(write: impl FnOnce(&mut Encoder) -> Result<()>) -> Result<Vec<u8>> {
     let mut out = Encoder::new(Vec::new(), &Limits::DEFAULT);
     write(&mut out).map(|()| out.into_bytes())
 }
 
 /// What `read` makes of a datum.
+#[doc(hidden)]
 pub fn from_datum<'a, T>(datum: &'a [u8], read: impl FnOnce(&mut Decoder<'a>) -> Result<T>) -> Result<T> {
     read(&mut Decoder::new(datum, &Limits::DEFAULT))
 }
@@ -108,6 +113,7 @@ pub fn from_datum<'a, T>(datum: &'a [u8], read: impl FnOnce(&mut Decoder<'a>) ->
 /// # Panics
 ///
 /// If the text was edited into something else than a protocol.
+#[doc(hidden)]
 pub fn embedded_protocol(text: &str) -> Protocol {
     Protocol::parse(text).unwrap_or_else(|report| panic!("generated code was edited: {report}"))
 }

@@ -44,11 +44,13 @@ pub trait Decode<'a>: Typed + Sized {
 /// # Panics
 ///
 /// If the text was edited into something else than a schema.
+#[doc(hidden)]
 pub fn embedded(text: &str) -> Schema {
     Schema::parse_lenient(text).unwrap_or_else(|report| panic!("generated code was edited: {report}"))
 }
 
 /// The value that a builder was given for a field with no default.
+#[doc(hidden)]
 pub fn required<T>(value: Option<T>, field: &str) -> Result<T> {
     value.ok_or_else(|| Error::invalid("no value was set, and there is no default").in_field(field))
 }

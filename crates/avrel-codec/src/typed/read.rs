@@ -32,6 +32,7 @@ impl<'a> Decoder<'a> {
 
     /// Reads an array whose items take no bytes, such as nulls.
     #[inline]
+    #[doc(hidden)]
     pub fn array_of_empty<T>(&mut self, read: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
         self.list(true, read)
     }

@@ -3,6 +3,7 @@
 use super::{Encoder, Result, Uuid};
 
 /// What a step returns: nothing if it cannot fail, and otherwise a `Result`.
+#[doc(hidden)]
 pub trait Written {
     /// As a `Result` either way.
     fn into_result(self) -> Result<()>;

@@ -102,11 +102,13 @@ impl LintConfig {
     }
 
     /// Leaves out the rules that could not fail a run.
+    #[doc(hidden)]
     pub fn only_errors(self) -> LintConfig {
         LintConfig { only_errors: true, ..self }
     }
 
     /// Where the [`Baseline`](super::Baseline) is kept.
+    #[doc(hidden)]
     pub fn baseline_path(&self) -> PathBuf {
         self.folder.join(self.baseline.as_deref().unwrap_or(Path::new("avrel-baseline.txt")))
     }

@@ -142,6 +142,7 @@ impl Rule {
     }
 
     /// Its row in the manual.
+    #[doc(hidden)]
     pub fn to_markdown(&self) -> String {
         let fix = if self.has_fix { ", fixable" } else { "" };
         format!(

@@ -113,6 +113,7 @@ pub struct Options {
 
 impl Options {
     /// Whether a module is selected.
+    #[doc(hidden)]
     pub fn runs(&self, module: Module) -> bool {
         self.modules.contains(&module)
     }

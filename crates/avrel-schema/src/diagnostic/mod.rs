@@ -70,6 +70,7 @@ pub struct Diagnostic {
 
 impl Diagnostic {
     /// Marks it as the last syntax error that is shown for its file.
+    #[doc(hidden)]
     pub fn given_up(mut self) -> Self {
         let limit = crate::limits::MAX_SYNTAX_ERRORS;
         self.notes.push(format!("a file is given up after {limit} syntax errors, so there may be more"));
@@ -77,6 +78,7 @@ impl Diagnostic {
     }
 
     /// An error with no place yet.
+    #[doc(hidden)]
     pub fn error(code: Code, message: impl Into<String>) -> Self {
         let message = message.into();
         Self {
@@ -91,28 +93,33 @@ impl Diagnostic {
     }
 
     /// A warning with no place yet.
+    #[doc(hidden)]
     pub fn warning(code: Code, message: impl Into<String>) -> Self {
         Self { severity: Severity::Warning, ..Self::error(code, message) }
     }
 
     /// Adds a place.
+    #[doc(hidden)]
     pub fn at(self, span: Span) -> Self {
         self.label(span, "")
     }
 
     /// Adds a place with a remark.
+    #[doc(hidden)]
     pub fn label(mut self, span: Span, text: impl Into<String>) -> Self {
         self.labels.push(Label { span, text: text.into() });
         self
     }
 
     /// Says how to fix it.
+    #[doc(hidden)]
     pub fn help(mut self, help: impl Into<String>) -> Self {
         self.help = Some(help.into());
         self
     }
 
     /// Says how to fix it, and gives the edit.
+    #[doc(hidden)]
     pub fn fix(mut self, help: impl Into<String>, span: Span, text: impl Into<String>) -> Self {
         self.edit = Some(Box::new(Edit { span, text: text.into() }));
         self.help(help)
@@ -186,6 +193,7 @@ impl fmt::Debug for Report {
 impl std::error::Error for Report {}
 
 /// The candidate that `word` is most likely a misspelling of, if any is close. Case is ignored.
+#[doc(hidden)]
 pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     // Comparing costs the product of the lengths, and nobody mistypes a name this long.
     if word.len() > 200 {
@@ -203,6 +211,7 @@ pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 }
 
 /// Shortens users' text for use inside a message.
+#[doc(hidden)]
 pub fn abridge(text: &str) -> String {
     match text.char_indices().nth(80) {
         Some((cut, _)) => format!("{}...", &text[..cut]),

@@ -77,6 +77,7 @@ impl Report {
     }
 
     /// `file:line:column`.
+    #[doc(hidden)]
     pub fn place(&self, span: Span) -> String {
         let source = self.sources.get(span.source);
         let start = source.position(span.range().start);
@@ -171,6 +172,7 @@ impl Report {
 }
 
 /// Formats one of GitHub's workflow commands, escaped so that no text can start another.
+#[doc(hidden)]
 pub fn github_command(severity: Severity, properties: &[(&str, String)], message: &str) -> String {
     let escape = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
     let properties: Vec<String> = properties

@@ -62,6 +62,7 @@ pub struct Member {
 
 impl Value {
     /// NaN and the infinities become the strings that Avro uses for them.
+    #[doc(hidden)]
     pub fn float(number: f64) -> Value {
         match number {
             f64::INFINITY => Value::String("Infinity".into()),
@@ -72,6 +73,7 @@ impl Value {
     }
 
     /// The integer with these digits, which carry no sign. Only decimal ones may be of any length.
+    #[doc(hidden)]
     pub fn integer(negative: bool, digits: &str, radix: u32) -> Option<Value> {
         if digits.is_empty() || !digits.chars().all(|digit| digit.is_digit(radix)) {
             return None;
@@ -86,6 +88,7 @@ impl Value {
     }
 
     /// Places the value.
+    #[doc(hidden)]
     pub fn at(self, span: Span) -> Json {
         Json { value: self, span }
     }
@@ -154,6 +157,7 @@ impl Json {
     }
 
     /// The kind of value, for a message: "a string", "an object".
+    #[doc(hidden)]
     pub fn describe(&self) -> &'static str {
         match self.value {
             Value::Null => "null",
@@ -167,6 +171,7 @@ impl Json {
     }
 
     /// How many arrays and objects enclose the deepest value.
+    #[doc(hidden)]
     pub fn nesting(&self) -> usize {
         match &self.value {
             Value::Array(items) => 1 + items.iter().map(Json::nesting).max().unwrap_or(0),
@@ -216,6 +221,7 @@ impl Object {
     }
 
     /// Reports each repeated key, and keeps its first position with its last value, as Java does.
+    #[doc(hidden)]
     pub fn from_members(members: Vec<Member>, diagnostics: &mut Vec<Diagnostic>) -> Object {
         let repeats =
             |(at, member): (usize, &Member)| members[..at].iter().any(|other| other.key == member.key);

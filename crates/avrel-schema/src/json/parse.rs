@@ -8,6 +8,7 @@ use crate::{Code, Diagnostic};
 
 /// Which JSON a text is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub enum Dialect {
     /// RFC 8259, with the comments that Java allows before and inside a schema.
     Json,
@@ -16,6 +17,7 @@ pub enum Dialect {
 }
 
 /// Parses one value. There may be a tree as well as errors; with `None` there is always an error.
+#[doc(hidden)]
 pub fn parse(
     text: &str,
     dialect: Dialect,

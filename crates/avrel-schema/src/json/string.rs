@@ -5,6 +5,7 @@ use crate::{Code, Diagnostic};
 
 /// Which escapes a string literal may hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub enum Escapes {
     /// Those of RFC 8259.
     Json,
@@ -17,6 +18,7 @@ pub enum Escapes {
 /// Reads the literal whose opening quote is at `start`, and returns its text and its end.
 ///
 /// Returns `None`, with a diagnostic, if the line ends before the literal does.
+#[doc(hidden)]
 pub fn parse_string(
     text: &str,
     start: usize,

@@ -6,6 +6,7 @@ use super::{Json, Value};
 
 /// Builds JSON text piece by piece. The caller keeps the calls balanced.
 #[derive(Debug, Default)]
+#[doc(hidden)]
 pub struct Writer {
     out: String,
     is_pretty: bool,

@@ -40,6 +40,7 @@ pub struct Plan {
 /// How to read one value.
 #[derive(Debug)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Step {
     /// What to do.
     pub action: Action,
@@ -57,6 +58,7 @@ pub struct Step {
 
 /// A branch of a reader's union.
 #[derive(Clone, Copy, Debug)]
+#[doc(hidden)]
 pub struct Branch {
     /// The union.
     pub union: TypeId,
@@ -68,6 +70,7 @@ pub struct Branch {
 #[derive(Debug)]
 #[allow(missing_docs)]
 #[repr(u8)]
+#[doc(hidden)]
 pub enum Action {
     Null,
     Boolean,
@@ -98,6 +101,7 @@ pub enum Action {
 
 /// Why a value cannot be read.
 #[derive(Debug)]
+#[doc(hidden)]
 pub enum Mismatch {
     /// The types differ, and the writer's cannot be promoted.
     Type,
@@ -118,6 +122,7 @@ pub enum Mismatch {
 /// How to read one record as another.
 #[derive(Debug, Default)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct RecordPlan {
     /// What to do, in order. Those that give a value do so in the order of the reader's fields.
     pub fields: Vec<FieldStep>,
@@ -130,6 +135,7 @@ pub struct RecordPlan {
 /// One step in reading a record.
 #[derive(Debug)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct FieldStep {
     /// Where the bytes are.
     pub source: Source,
@@ -141,6 +147,7 @@ pub struct FieldStep {
 
 /// Where the bytes of a field are.
 #[derive(Debug)]
+#[doc(hidden)]
 pub enum Source {
     /// Next in the input.
     Next,
@@ -162,6 +169,7 @@ impl Plan {
 
     /// Plans many pairs of types from the graphs of two schemas, and what they share only once.
     /// The root is an [`Action::Union`] with a step for each pair.
+    #[doc(hidden)]
     pub fn of_pairs(writer: &Schema, reader: &Schema, pairs: &[(TypeId, TypeId)]) -> Plan {
         build::plan(writer, reader, Some(pairs))
     }
@@ -179,17 +187,20 @@ impl Plan {
 
     /// The step for a whole datum.
     #[inline]
+    #[doc(hidden)]
     pub fn root(&self) -> &Step {
         &self.root
     }
 
     /// The plans of all records that [`Action::Record`] refers to.
     #[inline]
+    #[doc(hidden)]
     pub fn records(&self) -> &[RecordPlan] {
         &self.records
     }
 
     /// How many steps there are in all.
+    #[doc(hidden)]
     pub fn step_count(&self) -> usize {
         self.step_count
     }
@@ -200,6 +211,7 @@ impl Plan {
     }
 
     /// Whether no value gains, loses or changes a logical type, be it one that Avro does not know.
+    #[doc(hidden)]
     pub fn keeps_logical_types(&self) -> bool {
         self.keeps_logical_types
     }

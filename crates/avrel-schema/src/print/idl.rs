@@ -27,6 +27,7 @@ pub(crate) fn declaration_to_idl(graph: &Graph, id: TypeId) -> String {
 /// An IDL file with no main schema that declares these types and all that they hold.
 ///
 /// The types must be of one graph.
+#[doc(hidden)]
 pub fn types_to_idl(types: &[Schema]) -> String {
     let ids: Vec<TypeId> = types.iter().map(Schema::id).collect();
     types.first().map(|first| file(first.graph(), &first.graph().named_types(&ids), None)).unwrap_or_default()

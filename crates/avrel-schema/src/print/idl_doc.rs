@@ -3,6 +3,7 @@
 /// The documentation that `/**inside*/` stands for, by the rules of Avro for Java.
 ///
 /// A margin of stars is dropped if every line has one; otherwise the indent that the lines share is.
+#[doc(hidden)]
 pub fn idl_doc_text(inside: &str) -> String {
     let trimmed = inside.trim_matches(|character| character <= ' ');
     let lines: Vec<&str> = trimmed.lines().flat_map(|line| line.split('\r')).collect();

@@ -30,6 +30,7 @@ pub(crate) fn schema_to_json(graph: &Graph, root: TypeId, known: &[TypeId], styl
 }
 
 /// An indented list of the types, in which each name is defined once. As a schema, it is their union.
+#[doc(hidden)]
 pub fn types_to_json(types: &[Schema]) -> String {
     let Some(first) = types.first() else { return "[]\n".into() };
     let mut printer = Printer::new(first.graph(), Style::Pretty);

@@ -89,6 +89,7 @@ impl Inference {
     }
 
     /// The name of a record for a file's data, from the file's name.
+    #[doc(hidden)]
     pub fn name_for(path: &std::path::Path) -> String {
         path.file_prefix()
             .filter(|_| path != "-")

@@ -184,6 +184,7 @@ impl Layout {
     }
 
     /// The decryptors that its encrypted fields name.
+    #[doc(hidden)]
     pub fn decryptor_names(&self) -> &[String] {
         &self.decryptors
     }
@@ -194,6 +195,7 @@ impl Layout {
     }
 
     /// The mapping's schemas with each record that is annotated as a map turned into one.
+    #[doc(hidden)]
     pub fn schemas_with_maps(&self) -> Vec<Schema> {
         self.roots.iter().map(|root| root.reshaped(|reshape| *reshape != Reshape::Drop)).collect()
     }
