@@ -16,7 +16,7 @@ from servers import Postgres
 ARROW = TARGET / "peers/release/arrow-peer"
 ONE_THREAD = ["--threads", "1"]
 CHILD_TABLES = """
-create temp table o as from read_json('{source}');
+create temp table o as from read_json('{source}'{columns});
 create temp view lines as select order_id, generate_subscripts(items, 1) as line, unnest(items) as item
     from o;
 copy (select * exclude (items, tags, customer, attributes), unnest(customer, recursive := true),
@@ -40,7 +40,15 @@ def duckdb_seconds(sql: str) -> float:
             database.execute(sql).fetchall()
             return time.perf_counter() - start
 
-    return min(once() for _ in range(3))
+    return min(once() for _ in range(5))
+
+
+def duckdb_columns(source: Path) -> str:
+    """The argument that spares DuckDB its inference."""
+    import duckdb
+
+    described = duckdb.sql(f"describe from read_json('{source}')").fetchall()
+    return f", columns = { {name: kind for name, kind, *_ in described} }"
 
 
 def empty(folder: Path) -> None:
@@ -88,7 +96,8 @@ def children(data: Path, folder: Path) -> None:
     for name, flags in [("with its schema", ["--schema", data / "orders.avsc"]), ("inferred first", [])]:
         ours = [AVREL, "flatten", source, *flags, "-o", out, "--threads"]
         one, two = (it.seconds for it in side_by_side([[*ours, 1], [*ours, 2]], 5, lambda: empty(out)))
-        duck = duckdb_seconds(CHILD_TABLES.format(source=source, out=out))
+        columns = duckdb_columns(source) if flags else ""
+        duck = duckdb_seconds(CHILD_TABLES.format(source=source, out=out, columns=columns))
         row(name, f"{source.stat().st_size / one / 1e6:.0f}", f"{duck / one:.1f}x", f"{one / two:.1f}x")
 
 

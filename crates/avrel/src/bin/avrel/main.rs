@@ -76,6 +76,11 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    // Huge pages speed up bulk work, but only add megabytes to a server. Parsing the flags would already take some.
+    #[cfg(target_os = "linux")]
+    if std::env::args_os().nth(2).is_some_and(|word| word == "serve") {
+        let _ = rustix::thread::disable_transparent_huge_pages(true);
+    }
     // Two commands take the flags of the tools that they replace, which clap cannot express.
     let respell = match std::env::args_os().nth(1).as_ref().and_then(|name| name.to_str()) {
         Some("preprocess") => preprocess::long_form,

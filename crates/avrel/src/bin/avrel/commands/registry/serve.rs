@@ -51,9 +51,6 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    // Huge pages speed up bulk work, but here they would only add megabytes for each thread.
-    #[cfg(target_os = "linux")]
-    let _ = rustix::thread::disable_transparent_huge_pages(true);
     let mut options = server::Options::new(args.listen);
     options.credentials = args.credentials.as_deref().map(Credentials::load).transpose()?;
     options.tls = args.tls_cert.zip(args.tls_key);
