@@ -12,11 +12,49 @@ use rayon::prelude::*;
 use crate::arrow::ArrowFile;
 
 /// How much input one thread takes at a time.
-pub(crate) const CHUNK_BYTES: usize = 512 << 10;
+const CHUNK_BYTES: usize = 512 << 10;
+/// How many cells a chunk may give at worst. Absent values take room too, so the three bytes `{}\n` can fill a whole row.
+const MOST_CELLS: usize = 10 << 20;
+/// How many make a batch that is worth its cost.
+const ENOUGH_CELLS: usize = 1 << 20;
 
-/// Absent values take room too, so many columns get less input at a time.
-pub(crate) fn chunk_bytes(columns: usize) -> usize {
-    (64 * CHUNK_BYTES / columns.max(1)).clamp(4 << 10, CHUNK_BYTES)
+/// How many columns the input fills, which decides the size of its chunks.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Width {
+    pub all: usize,
+    /// Those whose rows need not start with a `{`: of items, of entries, and of a message that is no record.
+    pub loose: usize,
+}
+
+impl Width {
+    /// A batch has a cost for each column, so many columns want more rows.
+    fn wanted_bytes(self) -> usize {
+        (self.all << 11).clamp(CHUNK_BYTES, 4 * CHUNK_BYTES)
+    }
+
+    /// As much as cannot give too many cells in these columns.
+    fn safe_bytes(self, columns: usize) -> usize {
+        (3 * MOST_CELLS / columns.max(1)).clamp(4 << 10, self.wanted_bytes())
+    }
+
+    /// Joins pieces of a safe size for as long as they prove to have few rows.
+    fn next_piece(self, splitter: &mut Splitter<impl Read>) -> Result<Option<Piece>> {
+        let (mut piece, mut more, mut objects) = (Piece::default(), Piece::default(), 0);
+        if !splitter.next(&mut piece)? {
+            return Ok(None);
+        }
+        let room = self.safe_bytes(self.loose) - self.safe_bytes(self.all);
+        let mut counted = 0;
+        while piece.size() < room {
+            objects += memchr::memchr_iter(b'{', &piece.text()[counted..]).count();
+            counted = piece.size();
+            if objects * self.all > ENOUGH_CELLS || !splitter.next(&mut more)? {
+                break;
+            }
+            piece.append(&more);
+        }
+        Ok(Some(piece))
+    }
 }
 
 /// A source of messages.
@@ -48,22 +86,19 @@ impl<'r> Input<'r> {
         }
     }
 
-    pub(crate) fn chunks(self, bytes: usize, limits: &Limits) -> Chunks<'r> {
-        let unwraps_array = matches!(self, Input::Json(_));
+    pub(crate) fn chunks(self, width: Width, limits: &Limits) -> Chunks<'r> {
+        let (unwraps_array, bytes) = (matches!(self, Input::Json(_)), width.safe_bytes(width.all));
         match self {
             Input::Json(input) | Input::JsonLines(input) => {
                 let mut splitter =
                     Splitter::new(input, unwraps_array, limits.max_block_bytes).piece_bytes(bytes);
-                Box::new(move || {
-                    let mut piece = Piece::default();
-                    Ok(splitter.next(&mut piece)?.then_some(Chunk::Json(piece)))
-                })
+                Box::new(move || Ok(width.next_piece(&mut splitter)?.map(Chunk::Json)))
             }
             Input::Avro(mut reader) => Box::new(move || {
                 let (mut blocks, mut size, mut records) = (Vec::new(), 0, 0_u64);
                 // Avro is denser than JSON, and a block may be compressed many times over.
                 // Many columns are a reason for few records, not for few bytes.
-                while size < CHUNK_BYTES / 2
+                while size < width.wanted_bytes() / 2
                     && (size < bytes / 2 || records < bytes as u64 / 16)
                     && blocks.len() < 16
                     && let Some(block) = reader.next_stored()?
@@ -74,7 +109,8 @@ impl<'r> Input<'r> {
                 Ok((!blocks.is_empty()).then_some(Chunk::Avro(blocks)))
             }),
             Input::Arrow(mut file) => {
-                Box::new(move || Ok(file.next_block(bytes / 2)?.map(|block| Chunk::Avro(vec![block]))))
+                let (size, rows) = (width.wanted_bytes() / 2, bytes as u64 / 16);
+                Box::new(move || Ok(file.next_block(size, rows)?.map(|block| Chunk::Avro(vec![block]))))
             }
         }
     }

@@ -181,7 +181,7 @@ impl Reading<'_> {
             // A wrapper that was not needed is accepted too, where it can be nothing else.
             let is_spare = || owners.is_none() && table.map.is_none() && self.labelled(union, key).is_some();
             if (table.wrapped_by(key).is_some() || is_spare())
-                && input.has_one_member(self.json.limits.max_depth.saturating_mul(2))
+                && input.has_one_member(self.json_depth(), Some(&mut self.trials.borrow_mut().ends))
             {
                 return self.wrapped(node, union, input, out);
             }
@@ -198,8 +198,12 @@ impl Reading<'_> {
     }
 
     fn pass_over(&self, input: &mut Scanner) -> Result<()> {
-        input
-            .skip_with(self.json.limits.max_depth.saturating_mul(2), Some(&mut self.trials.borrow_mut().ends))
+        input.skip_with(self.json_depth(), Some(&mut self.trials.borrow_mut().ends))
+    }
+
+    /// Each level may have a wrapper.
+    fn json_depth(&self) -> u32 {
+        self.json.limits.max_depth.saturating_mul(2)
     }
 
     /// Prefers a record with exactly the object's keys, then one that can do without the rest, then the map.

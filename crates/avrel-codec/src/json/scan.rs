@@ -278,9 +278,9 @@ impl<'a> Scanner<'a> {
     }
 
     /// Whether the object that is next has exactly one member, without moving.
-    pub(super) fn has_one_member(&self, depth_left: u32) -> bool {
+    pub(super) fn has_one_member(&self, depth_left: u32, ends: Option<&mut Ends>) -> bool {
         let mut ahead = self.clone();
-        ahead.eat(b'{') && ahead.key().is_ok() && ahead.skip(depth_left).is_ok() && ahead.eat(b'}')
+        ahead.eat(b'{') && ahead.key().is_ok() && ahead.skip_with(depth_left, ends).is_ok() && ahead.eat(b'}')
     }
 
     /// An error that says what is next instead.

@@ -213,6 +213,17 @@ impl Piece {
         self.text.len()
     }
 
+    /// Its bytes, which need not be UTF-8.
+    pub fn text(&self) -> &[u8] {
+        &self.text
+    }
+
+    /// Adds the piece that came next.
+    pub fn append(&mut self, next: &Piece) {
+        self.text.extend_from_slice(&next.text);
+        self.is_last = next.is_last;
+    }
+
     /// Calls `read` at the start of each value. Errors get their line.
     pub fn for_each(&self, read: impl FnMut(&mut Scanner) -> Result<()>) -> Result<()> {
         if let Err(error) = simdutf8::compat::from_utf8(&self.text) {

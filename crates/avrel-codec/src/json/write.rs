@@ -253,7 +253,7 @@ impl<'j> Writer<'j> {
     fn is_like_wrapper(&self, start: usize, table: &UnionTable) -> bool {
         let written = Scanner { rest: &self.out[start..] };
         written.first_key().is_some_and(|key| table.wrapped_by(&key).is_some())
-            && written.has_one_member(u32::MAX)
+            && written.has_one_member(u32::MAX, None)
     }
 }
 

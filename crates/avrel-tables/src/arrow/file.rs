@@ -76,9 +76,9 @@ impl ArrowFile {
         }
     }
 
-    pub(crate) fn next_block(&mut self, bytes: usize) -> Result<Option<StoredBlock>> {
+    pub(crate) fn next_block(&mut self, bytes: usize, rows: u64) -> Result<Option<StoredBlock>> {
         let (mut data, first) = (Vec::new(), self.done);
-        while data.len() + ((self.done - first) as usize) < bytes && self.next_datum(&mut data)? {}
+        while data.len() < bytes && self.done - first < rows && self.next_datum(&mut data)? {}
         Ok((self.done > first).then(|| StoredBlock::of_datums(data, first..self.done)))
     }
 }

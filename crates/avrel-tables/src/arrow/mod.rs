@@ -27,7 +27,7 @@ pub use file::ArrowFile;
 use nested::Nested;
 pub use parquet::basic::Compression;
 
-use crate::input::{Chunk, Input, Workers, chunk_bytes};
+use crate::input::{Chunk, Input, Workers};
 use crate::target::csv::CsvWriter;
 use crate::target::parquet::{BUFFER_BYTES, ParquetWriter};
 use crate::{Layout, LayoutOptions, Load, Mapping, Options, Target, failed};
@@ -160,16 +160,11 @@ impl Export {
             rows.finish()
         };
         let mut count = 0;
-        workers.in_rounds(
-            input.chunks(chunk_bytes(nested.columns), &self.limits),
-            4,
-            work,
-            |mut round| {
-                round.retain(|batch| batch.num_rows() > 0);
-                count += round.iter().map(|batch| batch.num_rows() as u64).sum::<u64>();
-                if round.is_empty() { Ok(()) } else { take(round) }
-            },
-        )?;
+        workers.in_rounds(input.chunks(nested.width, &self.limits), 4, work, |mut round| {
+            round.retain(|batch| batch.num_rows() > 0);
+            count += round.iter().map(|batch| batch.num_rows() as u64).sum::<u64>();
+            if round.is_empty() { Ok(()) } else { take(round) }
+        })?;
         Ok(count)
     }
 }

@@ -14,11 +14,12 @@ use avrel_schema::{Kind, Schema, TypeId};
 
 use crate::cells::Cells;
 use crate::failed;
+use crate::input::Width;
 use crate::leaf::Leaf;
 
 pub(super) struct Nested {
     pub schema: SchemaRef,
-    pub columns: usize,
+    pub width: Width,
     root: Node,
     is_record: bool,
 }
@@ -46,6 +47,8 @@ struct Builder<'s> {
     schema: &'s Schema,
     open: Vec<TypeId>,
     count: usize,
+    /// How many of those are in lists and maps.
+    repeated: usize,
     depth: usize,
 }
 
@@ -60,7 +63,7 @@ impl Builder<'_> {
             |nodes: &mut dyn Iterator<Item = &Node>| nodes.map(|node| node.field.clone()).collect::<Fields>();
         let (cells, mut is_nullable) = (self.count, is_nullable);
         // A map is two levels of Arrow's.
-        let outer = self.depth;
+        let (outer, repeated) = (self.depth, self.repeated);
         (self.count, self.depth) =
             (self.count + 1, outer + 1 + usize::from(matches!(graph[id].kind, Kind::Map(_))));
         let (data_type, form) = match Some(&graph[id].kind).filter(|_| self.depth <= MAX_ARROW_NESTING) {
@@ -110,6 +113,9 @@ impl Builder<'_> {
             }
         };
         self.depth = outer;
+        if matches!(form, Form::List(..) | Form::Map(_)) {
+            self.repeated = repeated + self.count - cells;
+        }
         Node { field: Field::new(name, data_type, is_nullable).into(), cells, null: None, form }
     }
 }
@@ -117,7 +123,7 @@ impl Builder<'_> {
 impl Nested {
     /// A record's fields are the columns. Any other type is one column, `value`.
     pub(super) fn new(schema: &Schema) -> Result<Nested> {
-        let mut builder = Builder { schema, open: Vec::new(), count: 0, depth: 0 };
+        let mut builder = Builder { schema, open: Vec::new(), count: 0, repeated: 0, depth: 0 };
         let root = builder.node("value", schema.id(), false);
         if builder.count > MAX_COLUMNS {
             return Err(Error::new(
@@ -132,7 +138,10 @@ impl Nested {
         let metadata = std::collections::HashMap::from([(super::SCHEMA_KEY.to_owned(), schema.to_string())]);
         Ok(Nested {
             schema: Arc::new(arrow_schema::Schema::new_with_metadata(fields, metadata)),
-            columns: builder.count,
+            width: Width {
+                all: builder.count,
+                loose: if is_record { builder.repeated } else { builder.count },
+            },
             root,
             is_record,
         })

@@ -40,7 +40,7 @@ use messages::{AvroRoute, Notes, Router};
 use shred::{Shredded, Shredder};
 use writing::Writing;
 
-use crate::input::{Chunk, Input, Workers, chunk_bytes};
+use crate::input::{Chunk, Input, Width, Workers};
 use crate::{Envelope, Layout, Table, Target};
 
 /// How messages are read.
@@ -175,8 +175,7 @@ impl<'l, 't> Load<'l, 't> {
             reading.check_json_has_one_root()?;
         }
         let route = input.schema().map(|writer| reading.router.avro_route(writer));
-        let columns: usize = reading.layout.drafts.iter().map(|draft| draft.columns.len()).sum();
-        let chunks = input.chunks(chunk_bytes(columns), &reading.options.limits);
+        let chunks = input.chunks(reading.width(), &reading.options.limits);
         let work = |chunk| {
             reading.shred(|rows, notes| match (&chunk, &route) {
                 (Chunk::Json(piece), _) => reading.router.json_piece(piece, rows, notes),
@@ -249,6 +248,13 @@ impl Reading<'_> {
         read(&mut rows, &mut notes)?;
         let messages = rows.messages;
         Ok((rows.finish(&self.schemas)?, messages, notes))
+    }
+
+    fn width(&self) -> Width {
+        let Layout { drafts, roots, .. } = self.layout;
+        let all = drafts.iter().map(|draft| draft.columns.len()).sum();
+        let records = roots.iter().filter(|root| root.schema.root().as_record().is_some());
+        Width { all, loose: all - records.map(|root| drafts[root.draft].columns.len()).sum::<usize>() }
     }
 
     fn check_json_has_one_root(&self) -> Result<()> {

@@ -25,7 +25,7 @@ use schema::Writer;
 use shape::{Reading, Shape};
 
 use crate::Envelope;
-use crate::input::{CHUNK_BYTES, Chunk, Input, Workers};
+use crate::input::{Chunk, Input, Width, Workers};
 use crate::names::for_type;
 
 /// Which strings become other types, where every value allows it.
@@ -98,7 +98,7 @@ impl Inference {
 
     /// Learns from one input, which must be JSON.
     pub fn add(&mut self, input: Input) -> Result<()> {
-        let mut chunks = input.chunks(CHUNK_BYTES, &self.limits);
+        let mut chunks = input.chunks(Width::default(), &self.limits);
         let (mut shapes, mut offset) = (std::mem::take(&mut self.shapes), self.offset);
         let mut merge = |(more, len): (Shapes, usize)| {
             more.into_iter().for_each(|(name, shape)| shapes.entry(name).or_default().merge(shape, offset));

@@ -1,10 +1,10 @@
 use std::sync::Arc;
 
-use avrel_tables::{AesGcm, Ciphertext, Decryptor, FileFormat, Layout, Load, Options, Target};
+use avrel_tables::{AesGcm, Ciphertext, Decryptor, FileFormat, Input, Layout, Load, Options, Target};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
-use crate::{json, listing, load, mapping, tables, tables_with};
+use crate::{batches, json, listing, load, mapping, tables, tables_with};
 
 const KEYED: &str = "{path: 'R.id', isKey: true}";
 
@@ -124,4 +124,19 @@ fn fields_are_decrypted_before_they_are_keys() {
     );
     let error = tables_with(&mapping, &options, r#"{"id":"ab","s":"secret"}"#).unwrap_err().to_string();
     assert!(error.contains("field s") && !error.contains("secret"), "{error}");
+}
+
+#[test]
+fn a_batch_of_many_columns_has_enough_rows_and_a_bounded_size() {
+    const COLUMNS: usize = 1_000;
+    let full = format!("{{{}}}", Vec::from_iter((0..COLUMNS).map(|at| format!(r#""f{at}":{at}"#))).join(","));
+    let mapping = mapping(&format!("{full}\n{{}}"), "");
+    let rows = |text: String| {
+        let batches = batches(&mapping, Input::Json(Box::new(text.as_bytes())));
+        Vec::from_iter(batches.iter().map(|it| it.1.num_rows()))
+    };
+    assert_eq!(rows(format!("{full}\n").repeat(40)), [40]);
+    assert_eq!(rows(format!("[{}]", [full.as_str(); 40].join(","))), [40]);
+    let sparse = rows("{}\n".repeat(25_000));
+    assert!(sparse.iter().sum::<usize>() == 25_000 && sparse.iter().all(|&it| it < 12_000), "{sparse:?}");
 }
