@@ -1,34 +1,23 @@
 """The library beside Java and the Rust peers, on one thread: bench/run data [JOB...]."""
 
 import math
-import os
 import shutil
 import subprocess
 import sys
 from collections import defaultdict
 
 import datasets
-from measure import JAVA, TARGET, heading, row
+from measure import JAVA, TARGET, build_peer, heading, row
 
 JAVA_JOBS = ["decode", "decode evolved", "encode", "message decode"]
 
 
 def main() -> None:
     jobs, folder, names = sys.argv[1:], datasets.make(), [*datasets.USUAL, *datasets.SHAPES]
-    build = [
-        "cargo",
-        "build",
-        "--locked",
-        "--release",
-        "--quiet",
-        "--manifest-path",
-        "bench/peers/Cargo.toml",
-    ]
     (folder / "schemas").mkdir(exist_ok=True)
     for name in datasets.USUAL:
         shutil.copy2(folder / f"{name}.avsc", folder / "schemas")
-    settings = os.environ | {"BENCH_SCHEMAS": str(folder / "schemas")}
-    subprocess.run([*build, "--target-dir", TARGET / "peers"], check=True, env=settings)
+    build_peer("peers", BENCH_SCHEMAS=str(folder / "schemas"))
     seconds: dict[tuple[str, str], dict[str, float]] = defaultdict(dict)
     for name in names:
         commands: list[list[object]] = [[TARGET / "peers/release/peers", folder, name, *jobs]]

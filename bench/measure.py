@@ -20,6 +20,11 @@ class Cost:
     mebibytes: float
 
 
+def build_peer(package: str, **variables: str) -> None:
+    flags = ["--locked", "--release", "--quiet", f"--package={package}", f"--target-dir={TARGET}/peers"]
+    subprocess.run(["cargo", "build", *flags], check=True, cwd="bench/peers", env=os.environ | variables)
+
+
 def run_once(command: Sequence[object], source: str = "") -> Cost:
     """`source` is the file for standard input, if there is one."""
     words, start = [str(word) for word in command], time.perf_counter()

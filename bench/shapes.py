@@ -194,13 +194,18 @@ def measure(shape: Callable[[int], tuple[Files, int]], size: int) -> dict[str, f
         return seconds | {name: float(it) for name, it in (line.split("\t") for line in library.splitlines())}
 
 
+def best_of_three(shape: Callable[[int], tuple[Files, int]], size: int) -> dict[str, float]:
+    rounds = [measure(shape, size) for _ in range(3)]
+    return {name: min(seconds[name] for seconds in rounds) for name in rounds[0]}
+
+
 def milliseconds(seconds: float | None) -> str:
     return "refused" if seconds is None else f"{1000 * seconds:.0f}"
 
 
 if __name__ == "__main__":
     shapes = [it for it in SHAPES if it.__name__ in sys.argv or len(sys.argv) == 1]
-    results = [[measure(shape, size) for size in (1, 700, 7_000)] for shape in shapes]
+    results = [[best_of_three(shape, size) for size in (1, 700, 7_000)] for shape in shapes]
     heading("Milliseconds: tiny, usual, ten times that", *(it.__name__.replace("_", " ") for it in shapes))
     for name in results[0][0]:
         row(name, *(", ".join(milliseconds(seconds.get(name)) for seconds in sizes) for sizes in results))

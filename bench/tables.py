@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import datasets
-from measure import AVREL, TARGET, heading, row, run_once, side_by_side
+from measure import AVREL, TARGET, build_peer, heading, row, run_once, side_by_side
 from servers import Postgres
 
 ARROW = TARGET / "peers/release/arrow-peer"
@@ -47,7 +47,7 @@ def duckdb_columns(source: Path) -> str:
     """The argument that spares DuckDB its inference."""
     import duckdb
 
-    described = duckdb.sql(f"describe from read_json('{source}')").fetchall()
+    described = duckdb.execute(f"describe from read_json('{source}')").fetchall()
     return f", columns = { {name: kind for name, kind, *_ in described} }"
 
 
@@ -136,17 +136,7 @@ def postgres(data: Path, folder: Path) -> None:
 
 
 def main() -> None:
-    build = [
-        "cargo",
-        "build",
-        "--locked",
-        "--release",
-        "--quiet",
-        "-p",
-        "arrow-peer",
-        f"--target-dir={TARGET}/peers",
-    ]
-    subprocess.run(build, check=True, cwd="bench/peers")
+    build_peer("arrow-peer")
     # Memory is first, since a child's peak counts from this process's.
     for job in (memory, inference, children, parquet, postgres):
         if job.__name__ in (sys.argv[1:] or [job.__name__]):
