@@ -13,6 +13,7 @@ pub mod rpc;
 #[cfg(feature = "serving")]
 #[doc(hidden)]
 pub mod serving;
+mod threads;
 
 /// The cryptography behind all of avrel's TLS, chosen in this one place.
 // rustls deprecates ring for lacking post-quantum key exchange, but the alternative is a large C build.

@@ -93,9 +93,8 @@ impl Project {
     /// The top-level records that stand by themselves: the events of its topics, or else those that no other type holds or extends.
     pub fn messages(&self) -> Vec<Schema> {
         let graph = &*self.graph;
-        let held_by = |id: TypeId| graph.named_children(id).into_iter().filter(move |&child| child != id);
         let bases_of = |id: TypeId| graph[id].fields().iter().filter_map(|it| it.inherited_from);
-        let parts_of = |id| held_by(id).chain(bases_of(id));
+        let parts_of = |id| graph.held_by(id).into_iter().chain(bases_of(id));
         let held: HashSet<TypeId> = graph.named_types(&self.types).into_iter().flat_map(parts_of).collect();
         let events = self.catalog.entries().iter().filter(|entry| entry.kind == EntryKind::Event);
         let events: HashSet<TypeId> = events.filter_map(|event| graph.find(event.name.full())).collect();

@@ -58,7 +58,7 @@ impl Smallest<'_> {
         self.values += 1 + size.unwrap_or(0) / 8;
         if self.values > MOST_VALUES {
             let message = format!("it has over {MOST_VALUES} values");
-            return Err(avrel_codec::Error::new(avrel_codec::ErrorKind::Invalid, message));
+            return Err(avrel_codec::Error::invalid(message));
         }
         let (next, number) = (route.and_then(<[usize]>::split_first), i32::from(route.is_some()));
         match (&ty.kind, ty.logical) {

@@ -364,6 +364,14 @@ impl Graph {
         self[id].children().flat_map(within).collect()
     }
 
+    /// Its [named children](Self::named_children) other than itself.
+    #[doc(hidden)]
+    pub fn held_by(&self, id: TypeId) -> Vec<TypeId> {
+        let mut held = self.named_children(id);
+        held.retain(|&child| child != id);
+        held
+    }
+
     /// Whether every value of a type is encoded as nothing, so that the size of an input does not bound their number.
     #[doc(hidden)]
     pub fn takes_no_bytes(&self, id: TypeId) -> bool {

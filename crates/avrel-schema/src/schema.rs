@@ -138,9 +138,7 @@ impl Schema {
     /// Its own definition as indented JSON, in which every other type is only named.
     #[doc(hidden)]
     pub fn to_json_alone(&self) -> String {
-        let mut others = self.graph.named_children(self.root);
-        others.retain(|&id| id != self.root);
-        print::schema_to_json(&self.graph, self.root, &others, print::Style::Pretty)
+        print::schema_to_json(&self.graph, self.root, &self.graph.held_by(self.root), print::Style::Pretty)
     }
 
     /// The same as IDL.

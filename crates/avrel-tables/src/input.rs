@@ -45,9 +45,9 @@ impl Width {
         }
         let room = self.safe_bytes(self.loose) - self.safe_bytes(self.all);
         let mut counted = 0;
-        while piece.size() < room {
+        while piece.text().len() < room {
             objects += memchr::memchr_iter(b'{', &piece.text()[counted..]).count();
-            counted = piece.size();
+            counted = piece.text().len();
             if objects * self.all > ENOUGH_CELLS || !splitter.next(&mut more)? {
                 break;
             }

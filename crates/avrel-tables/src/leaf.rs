@@ -4,7 +4,7 @@ use arrow_buffer::i256;
 use avrel_codec::binary::Decoder;
 use avrel_codec::json::{Encoding, ToJson};
 use avrel_codec::logical::{LogicalValue, Uuid};
-use avrel_codec::{DatumReader, Error, ErrorKind, Result};
+use avrel_codec::{DatumReader, Error, Result};
 use avrel_schema::{Kind, Logical, Schema};
 
 use crate::Scalar;
@@ -77,7 +77,7 @@ impl Leaf {
             Some(size) => input.take(*size),
             None => input.bytes(),
         };
-        let too_long = || Error::new(ErrorKind::Invalid, "the decimal has more digits than its precision");
+        let too_long = || Error::invalid("the decimal has more digits than its precision");
         match self {
             Leaf::Bytes(size) => cells.put_bytes(row, bytes(size)?),
             Leaf::UuidText => cells.put_bytes(row, &Uuid::parse(bytes(&None)?)?.0),

@@ -221,8 +221,7 @@ impl Batch {
     pub fn without_rows(self) -> Added {
         let mut added = Added::default();
         for (message, content) in self.messages {
-            let untyped =
-                || avrel_codec::Error::new(avrel_codec::ErrorKind::Invalid, "it does not name its type");
+            let untyped = || avrel_codec::Error::invalid("it does not name its type");
             match content {
                 Content::Tombstone(_) => added.tombstones += 1,
                 Content::Unusable(reason) => added.rejected.push(Unusable { message, reason }),

@@ -5,6 +5,7 @@ use std::sync::{Mutex, PoisonError, mpsc};
 use std::time::Duration;
 
 use super::{Consumer, Error, Event, Message, Result};
+use crate::threads::on_threads;
 
 const BATCH_BYTES: usize = 256 << 10;
 /// How often a quiet topic is left to see whether the run should stop.
@@ -58,15 +59,7 @@ impl<'c> Batches<'c> {
                 _ = pass_on.send((take, wanted - usable));
             }
         };
-        std::thread::scope(|scope| {
-            let spawn =
-                |_| std::thread::Builder::new().stack_size(self.stack_bytes).spawn_scoped(scope, worker).ok();
-            let others: Vec<_> = (1..self.threads).filter_map(spawn).collect();
-            let joined = others
-                .into_iter()
-                .map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-            [worker()].into_iter().chain(joined).fold(Ok(()), Result::and)
-        })
+        on_threads(self.threads, self.stack_bytes, worker).into_iter().collect()
     }
 
     /// Waits only for the first message, and says whether more may come.

@@ -204,10 +204,7 @@ impl Printer {
         let mut input = Decoder::new(&datum, &self.limits);
         let written = printers[number].write(&mut input, out).and_then(|()| match input.rest().len() {
             0 => Ok(()),
-            left => Err(avrel_codec::Error::new(
-                ErrorKind::Malformed,
-                format!("{left} bytes are left after the datum"),
-            )),
+            left => Err(avrel_codec::Error::malformed(format!("{left} bytes are left after the datum"))),
         });
         written.map_err(|error| decoding.unusable(message, error))
     }
@@ -219,12 +216,9 @@ impl Message<'_> {
     pub fn json(&self, max_depth: u32) -> Result<Option<&[u8]>> {
         let check = |text| match Scanner::whole(text, max_depth) {
             Ok(_) => Ok(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).trim_ascii()),
-            Err(_) if SchemaId::split(id_header(self, Part::Value), text).is_ok() => {
-                Err(avrel_codec::Error::new(
-                    ErrorKind::Malformed,
-                    "this is Avro rather than JSON, so a registry must be named",
-                ))
-            }
+            Err(_) if SchemaId::split(id_header(self, Part::Value), text).is_ok() => Err(
+                avrel_codec::Error::malformed("this is Avro rather than JSON, so a registry must be named"),
+            ),
             Err(error) => Err(error),
         };
         self.value().map(check).transpose().map_err(|error| self.to_stored().unusable(error))

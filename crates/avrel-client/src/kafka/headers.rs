@@ -1,7 +1,7 @@
 //! Headers and other bytes as JSON: a string if they are UTF-8, and otherwise `{"base64": ...}`.
 
 use avrel_codec::json::tokens::Scanner;
-use avrel_codec::{Error, ErrorKind, Result};
+use avrel_codec::{Error, Result};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
@@ -25,7 +25,7 @@ pub(super) fn read_bytes(input: &mut Scanner, max_depth: u32) -> Result<Option<V
         return BASE64_STANDARD
             .decode(encoded.text()?)
             .map(Some)
-            .map_err(|error| Error::new(ErrorKind::Invalid, error).in_field("base64"));
+            .map_err(|error| Error::invalid(error).in_field("base64"));
     }
     Ok((first != b'n').then(|| start.rest()[..start.rest().len() - input.rest().len()].to_vec()))
 }

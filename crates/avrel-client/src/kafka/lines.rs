@@ -2,11 +2,11 @@
 
 use std::io::Read;
 
+use avrel_codec::Error;
 use avrel_codec::binary::Encoder;
 use avrel_codec::json::FromJson;
 use avrel_codec::json::tokens::{Piece, Scanner, Splitter};
 use avrel_codec::logical::parse_temporal;
-use avrel_codec::{Error, ErrorKind};
 use avrel_schema::{Logical, TimeUnit};
 
 use super::headers::{self, Header};
@@ -57,7 +57,7 @@ impl Lines {
                     partition: None,
                     time: parts.time,
                 });
-                sent.as_ref().map_err(|_| Error::new(ErrorKind::Invalid, "not sent")).copied()
+                sent.as_ref().map_err(|_| Error::invalid("not sent")).copied()
             });
             std::mem::replace(&mut sent, Ok(()))?;
             read?;
@@ -106,9 +106,8 @@ impl Lines {
         let depth = self.json.limits().max_depth.saturating_add(2);
         let [key, value, headers, time, ..] =
             input.members(["key", "value", "headers", "time", "partition", "offset"], depth)?;
-        let mut value = value.ok_or_else(|| {
-            Error::new(ErrorKind::Invalid, "the line has no `value`; a tombstone's is null")
-        })?;
+        let mut value =
+            value.ok_or_else(|| Error::invalid("the line has no `value`; a tombstone's is null"))?;
         parts.has_value = value.peek() != b'n';
         if parts.has_value {
             self.json.read(&mut value, datum).map_err(|error| error.in_field("value"))?;

@@ -1,7 +1,6 @@
 //! The requests of the registry's API.
 
 use std::fmt;
-use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, PoisonError, RwLock};
 
@@ -20,6 +19,7 @@ use super::error::absent_on;
 use super::transport::Transport;
 use super::{Error, Options, Result, split_context};
 use crate::http::CONNECTIONS;
+use crate::threads::on_threads;
 
 /// The most that Confluent's registry lists at once, by default.
 const PAGE: usize = 1_000;
@@ -79,14 +79,9 @@ impl Client {
             let stop = |_: &Error| next.store(items.len(), Ordering::Relaxed);
             Vec::from_iter(turns.map_while(|at| Some((at, ask(items.get(at)?).inspect_err(stop)))))
         };
-        let mut answers = std::thread::scope(|scope| {
-            // An answer may be parsed, which takes stack for each level of a schema.
-            let spawn = |_| std::thread::Builder::new().stack_size(16 << 20).spawn_scoped(scope, work).ok();
-            let others: Vec<_> = (1..items.len().min(CONNECTIONS)).filter_map(spawn).collect();
-            let joined =
-                others.into_iter().flat_map(|it| it.join().unwrap_or_else(|panic| resume_unwind(panic)));
-            Vec::from_iter(work().into_iter().chain(joined))
-        });
+        // An answer may be parsed, which takes stack for each level of a schema.
+        let mut answers =
+            Vec::from_iter(on_threads(items.len().min(CONNECTIONS), 16 << 20, work).into_iter().flatten());
         answers.sort_by_key(|(at, _)| *at);
         answers.into_iter().map(|(_, answer)| answer).collect()
     }

@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use avrel_codec::{DatumReader, Error, ErrorKind, Result};
+use avrel_codec::{DatumReader, Error, Result};
 use avrel_schema::{Limits, Protocol, Schema, TypeId};
 use foldhash::HashMap;
 
@@ -22,10 +22,7 @@ impl Peer {
 
     pub(super) fn parse(text: &str, hash: Hash, limits: Limits) -> Result<Peer> {
         let invalid = |report: avrel_schema::Report| {
-            Error::new(
-                ErrorKind::Malformed,
-                format!("the other side's protocol is not valid: {}", report.to_line()),
-            )
+            Error::malformed(format!("the other side's protocol is not valid: {}", report.to_line()))
         };
         Ok(Peer::new(Protocol::parse(text).map_err(invalid)?, hash, limits))
     }

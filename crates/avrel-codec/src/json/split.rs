@@ -208,11 +208,6 @@ impl Structure {
 }
 
 impl Piece {
-    /// Its length in bytes.
-    pub fn size(&self) -> usize {
-        self.text.len()
-    }
-
     /// Its bytes, which need not be UTF-8.
     pub fn text(&self) -> &[u8] {
         &self.text

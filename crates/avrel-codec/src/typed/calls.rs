@@ -86,7 +86,7 @@ pub fn message<'p>(protocol: &'p Protocol, name: &str) -> Result<&'p Message> {
 pub fn unknown_message(protocol: &Protocol, name: &str) -> Error {
     let names: Vec<&str> = protocol.messages.iter().map(|it| it.name.as_str()).collect();
     let [name, names] = [name, &names.join(", ")].map(avrel_schema::diagnostic::abridge);
-    Error::new(ErrorKind::Invalid, format!("{} has no message `{name}`, only {names}", protocol.name))
+    Error::invalid(format!("{} has no message `{name}`, only {names}", protocol.name))
 }
 
 /// The error for a declared one that a call's message does not have.

@@ -35,11 +35,8 @@ impl Facts {
         conventions: &Conventions,
         found: &mut Vec<Diagnostic>,
     ) -> Facts {
-        let nested: HashSet<TypeId> = protocol
-            .types
-            .iter()
-            .flat_map(|&id| protocol.graph().named_children(id).into_iter().filter(move |&it| it != id))
-            .collect();
+        let nested: HashSet<TypeId> =
+            protocol.types.iter().flat_map(|&id| protocol.graph().held_by(id)).collect();
         let outermost = protocol.types.iter().copied().filter(|id| !nested.contains(id));
         let roots: Vec<TypeId> =
             outermost.chain(protocol.messages.iter().map(|message| message.request)).collect();

@@ -32,7 +32,7 @@ fn separate_types(subjects: &[(String, Schema)], shared: &[Schema]) -> HashSet<S
         let graph = schema.graph();
         for user in graph.named_types(&[schema.id()]).into_iter().filter(|&id| seen.insert(graph[id].label()))
         {
-            for used in graph.named_children(user).into_iter().filter(|&used| used != user) {
+            for used in graph.held_by(user) {
                 users.entry(graph[used].label()).or_default().insert(graph[user].label());
             }
         }

@@ -1,7 +1,7 @@
 //! The Avro schema for an Arrow one.
 
 use arrow_schema::{DataType, Field, Fields, TimeUnit};
-use avrel_codec::{Error, ErrorKind, Result};
+use avrel_codec::{Error, Result};
 use avrel_schema::json::{Json, Value};
 use avrel_schema::{Field as AvroField, Schema};
 
@@ -116,6 +116,6 @@ fn plain(data_type: &DataType, name: &str, types: &mut Names) -> Result<Json> {
             }
             other => container("array", "items", plain(other, name, types)?),
         },
-        other => return Err(Error::new(ErrorKind::Invalid, format!("Avro has no type for {other}"))),
+        other => return Err(Error::invalid(format!("Avro has no type for {other}"))),
     })
 }

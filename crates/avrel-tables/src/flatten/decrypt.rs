@@ -1,6 +1,6 @@
 //! Decrypts the fields that a mapping marks.
 
-use avrel_codec::{Error, ErrorKind, Result};
+use avrel_codec::{Error, Result};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use ring::aead::{AES_256_GCM, Aad, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
@@ -29,7 +29,7 @@ impl AesGcm {
         let key =
             BASE64_STANDARD.decode(key.trim()).ok().and_then(|key| UnboundKey::new(&AES_256_GCM, &key).ok());
         key.map(|key| AesGcm(LessSafeKey::new(key)))
-            .ok_or_else(|| Error::new(ErrorKind::Invalid, "a key must be 32 bytes in base64"))
+            .ok_or_else(|| Error::invalid("a key must be 32 bytes in base64"))
     }
 }
 

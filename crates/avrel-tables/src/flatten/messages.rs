@@ -114,8 +114,9 @@ impl<'l> Router<'l> {
                 let message = envelope.open(input, limits.max_depth)?;
                 let Some(root) = self.root_named(&message.record) else {
                     *input = start;
-                    return Err(Error::new(ErrorKind::Invalid, self.unknown_type(&message.record))
-                        .in_field(&envelope.type_key));
+                    return Err(
+                        Error::invalid(self.unknown_type(&message.record)).in_field(&envelope.type_key)
+                    );
                 };
                 message.with_data(input, |data| encode(root, data))?;
                 for (key, value) in message.others {

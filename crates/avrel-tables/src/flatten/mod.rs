@@ -31,7 +31,7 @@ use arrow_schema::SchemaRef;
 use avrel_codec::binary::{Decoder, Encoder};
 use avrel_codec::json::Encoding;
 use avrel_codec::json::tokens::Scanner;
-use avrel_codec::{Error, ErrorKind, Result};
+use avrel_codec::{Error, Result};
 use avrel_schema::{Limits, Schema};
 pub use decrypt::{AesGcm, Ciphertext, Decryptor};
 use deletions::Deletions;
@@ -141,7 +141,7 @@ impl<'l, 't> Load<'l, 't> {
     pub fn begin(target: &'l mut Target<'t>, layout: &'l Layout, options: &'l Options) -> Result<Self> {
         let decryptor = |name: &String| match options.decryptors.get(name) {
             None if !options.keeps_ciphertext => {
-                Err(Error::new(ErrorKind::Invalid, format!("there is no key or decryptor named `{name}`")))
+                Err(Error::invalid(format!("there is no key or decryptor named `{name}`")))
             }
             found => Ok(found.cloned()),
         };
@@ -193,7 +193,9 @@ impl<'l, 't> Load<'l, 't> {
         let Load { reading, writing, workers } = self;
         let (limits, summary) = (&reading.options.limits, &mut writing.summary);
         let routes: Vec<AvroRoute> = writers.iter().map(|writer| reading.router.avro_route(writer)).collect();
-        let (mut deletions, mut failures) = (Deletions::of(reading.layout), Vec::new());
+        let deleted = messages.iter().filter(|it| matches!(it, Message::Deletion(_))).count();
+        let mut deletions = if deleted > 0 { Deletions::of(reading.layout) } else { Vec::new() };
+        let mut failures = Vec::new();
         let outcome = workers.run(|| {
             reading.shred(|rows, notes| {
                 let mut scratch = Encoder::new(Vec::new(), limits);
@@ -229,7 +231,6 @@ impl<'l, 't> Load<'l, 't> {
             })
         })?;
         summary.rejected += failures.len() as u64;
-        let deleted = messages.iter().filter(|it| matches!(it, Message::Deletion(_))).count();
         let outcome = (outcome.0, (messages.len() - deleted) as u32, outcome.2);
         summary.messages += deleted as u64;
         workers.run(|| writing.add_with(outcome, deletions))?;
@@ -261,8 +262,7 @@ impl Reading<'_> {
         if self.options.envelope.is_some() || self.layout.roots.len() == 1 {
             return Ok(());
         }
-        Err(Error::new(
-            ErrorKind::Invalid,
+        Err(Error::invalid(
             "there are several types of message, so JSON needs a key that names each one's type",
         ))
     }

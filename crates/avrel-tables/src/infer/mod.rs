@@ -129,10 +129,11 @@ impl Inference {
 
     fn read_chunk(&self, chunk: Chunk, left: &mut u64) -> Result<(Shapes, usize)> {
         let Chunk::Json(piece) = chunk else {
-            return Err(Error::new(ErrorKind::Invalid, "this is not JSON, and has a schema already"));
+            return Err(Error::invalid("this is not JSON, and has a schema already"));
         };
         let (mut shapes, mut unnamed) = (Shapes::new(), Shape::default());
-        let reading = Reading { len: piece.size(), strings: strings::Tests::new(self.detect, self.widens) };
+        let reading =
+            Reading { len: piece.text().len(), strings: strings::Tests::new(self.detect, self.widens) };
         let mut read = |input: &mut Scanner| {
             let depth = self.limits.max_depth;
             if *left == 0 {
@@ -160,16 +161,14 @@ impl Inference {
             _ => {}
         }
         shapes.extend((!unnamed.is_empty()).then_some((String::new(), unnamed)));
-        Ok((shapes, piece.size()))
+        Ok((shapes, piece.text().len()))
     }
 
     /// The schema of messages with no envelope. With `earlier`, it also reads all that one does.
     pub fn schema(&mut self, earlier: Option<&Schema>) -> Result<Schema> {
         let earlier = |_: &str| earlier.cloned();
         let first = self.named_schemas(&earlier)?.into_iter().next();
-        first
-            .or(earlier(""))
-            .ok_or_else(|| Error::new(ErrorKind::Invalid, "the input has no values to infer a schema from"))
+        first.or(earlier("")).ok_or_else(|| Error::invalid("the input has no values to infer a schema from"))
     }
 
     /// One schema for each type of message, by name. Those of `earlier` are widened, or kept if no message has their type.
@@ -192,10 +191,7 @@ impl Inference {
                 .map(|shape| shape.make_map(&keys))
                 .fold(true, |none, found| none & !found)
             {
-                return Err(Error::new(
-                    ErrorKind::Invalid,
-                    format!("the data has no object at `{path}` to make a map of"),
-                ));
+                return Err(Error::invalid(format!("the data has no object at `{path}` to make a map of")));
             }
         }
         let (names, mut spellings) = (self.type_names(), BTreeMap::new());
@@ -204,7 +200,7 @@ impl Inference {
             if let Some(other) = spellings.insert(name, spelt) {
                 let message =
                     format!("the message types {other:?} and {spelt:?} would both be named `{name}`");
-                return Err(Error::new(ErrorKind::Invalid, message));
+                return Err(Error::invalid(message));
             }
             let name = if spelt.is_empty() { &self.name } else { name };
             roots.push((name, shape, earlier(name)));

@@ -1,7 +1,7 @@
 //! All the values that one place in the data has held, in a form that can be merged in any grouping.
 
 use avrel_codec::json::tokens::Scanner;
-use avrel_codec::{Error, ErrorKind, Result};
+use avrel_codec::{Error, Result};
 use avrel_schema::limits::MAX_INFERRED_KEYS;
 use foldhash::HashMap;
 
@@ -96,7 +96,7 @@ impl Reading {
                 continue;
             };
             if std::mem::replace(&mut field.last_object, objects.count) == objects.count {
-                return Err(Error::new(ErrorKind::Invalid, "the key is given twice").in_field(&field.key));
+                return Err(Error::invalid("the key is given twice").in_field(&field.key));
             }
             field.count += 1;
             self.value(&mut field.shape, input, depth_left).map_err(|error| error.in_field(&field.key))?;

@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use arrow_array::RecordBatch;
-use avrel_codec::{Error, ErrorKind, Result};
+use avrel_codec::{Error, Result};
 pub use ddl::{alter_sql, create_sql};
 pub use folder::FileFormat;
 use serde::{Deserialize, Serialize};
@@ -42,10 +42,7 @@ impl State {
             return Ok(State { format: FORMAT, tables: Vec::new(), last_row: 0, notes: BTreeMap::new() });
         };
         let damaged = |why: String| {
-            Error::new(
-                ErrorKind::Malformed,
-                format!("the target's record of its tables cannot be read: {why}"),
-            )
+            Error::malformed(format!("the target's record of its tables cannot be read: {why}"))
         };
         let state: State = serde_json::from_str(text).map_err(|error| damaged(error.to_string()))?;
         let has_holder = |(at, table): (usize, &Table)| {

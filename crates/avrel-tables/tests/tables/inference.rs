@@ -53,7 +53,7 @@ fn keys_that_are_not_names_are_restored() {
 }
 
 #[test]
-fn and_x5_unknown_types_are_kept_until_a_value_comes() {
+fn unknown_types_are_kept_until_a_value_comes() {
     let line = r#"{"t":[],"z":null}"#;
     assert!(check(line, "t: array<null>; z: null").root().fields()[1].default.is_some());
     assert_eq!(infer_with(line, |_| {}).unknown_types(), ["t[]", "z"]);

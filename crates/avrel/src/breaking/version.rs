@@ -261,8 +261,7 @@ impl Version {
 /// Finds the types that are checked within others. Those that only hold each other are not.
 fn mark_parts(any: &Schema, roots: &mut BTreeMap<String, Root>) {
     let (graph, all) = (any.graph(), roots.values().map(|it| it.schema.id()).collect::<Vec<_>>());
-    let held_by = |holder| graph.named_children(holder).into_iter().filter(move |&held| held != holder);
-    let held: HashSet<_> = graph.named_types(&all).into_iter().flat_map(held_by).collect();
+    let held: HashSet<_> = graph.named_types(&all).into_iter().flat_map(|id| graph.held_by(id)).collect();
     let is_part = |root: &Root| root.usage == Usage::Held && held.contains(&root.schema.id());
     let tops: Vec<_> = roots.values().filter(|it| !is_part(it)).map(|it| it.schema.id()).collect();
     for id in graph.named_types(&tops) {

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 
 use avrel_client::registry::{Client, Result};
 use avrel_compiler::{Compiler, Config};
+use avrel_schema::Schema;
 use avrel_schema::json::Json;
-use avrel_schema::{Schema, TypeId};
 
 /// The files of a pulled project.
 #[derive(Debug, Default)]
@@ -74,15 +74,11 @@ pub fn pull(client: &Client) -> Result<Pulled> {
 ///
 /// The types that each holds are among them, so each is compared without those.
 fn agrees(new: &[Schema], known: &mut HashMap<String, String>) -> bool {
-    let own = |it: &Schema| (it.root().label().to_owned(), it.to_normalized(&others_in(it)));
+    let own = |it: &Schema| (it.root().label().to_owned(), it.to_normalized(&it.graph().held_by(it.id())));
     let new: Vec<_> = new.iter().map(own).collect();
     let agrees = new.iter().all(|(name, text)| known.get(name).is_none_or(|other| other == text));
     known.extend(new.into_iter().filter(|_| agrees));
     agrees
-}
-
-fn others_in(schema: &Schema) -> Vec<TypeId> {
-    schema.graph().named_children(schema.id()).into_iter().filter(|&id| id != schema.id()).collect()
 }
 
 /// A subject may hold any character, and two may differ only in case.

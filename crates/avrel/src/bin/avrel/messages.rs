@@ -92,7 +92,7 @@ fn lines(
         if left > 0 {
             out.truncate(start);
             let message = format!("{left} bytes are left after the datum; is this the schema that wrote it?");
-            return Err(Error::new(ErrorKind::Malformed, message).in_record(number));
+            return Err(Error::malformed(message).in_record(number));
         }
     }
     Ok(())
@@ -106,7 +106,7 @@ fn from_hex(line: &[u8], max_bytes: usize, bytes: &mut Vec<u8>) -> Result<()> {
     while let Some(high) = digits.next() {
         let (high, low) = high
             .zip(digits.next().flatten())
-            .ok_or_else(|| Error::new(ErrorKind::Malformed, "the line is not pairs of hex digits"))?;
+            .ok_or_else(|| Error::malformed("the line is not pairs of hex digits"))?;
         bytes.push((high << 4 | low) as u8);
     }
     if bytes.len() > max_bytes { Err(too_large()) } else { Ok(()) }
@@ -131,8 +131,7 @@ fn in_a_row(
             };
             match read(&pending[start..], has_ended, out) {
                 Ok(0) if !pending.is_empty() => {
-                    return Err(place(Error::new(
-                        ErrorKind::Malformed,
+                    return Err(place(Error::malformed(
                         "a datum of this schema has no bytes, but there is input",
                     )));
                 }
