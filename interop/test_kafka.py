@@ -8,6 +8,7 @@ import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -133,9 +134,10 @@ class Database:
         self.place = place
 
     def ask(self, query: str) -> list[Any]:
-        connect = psycopg.connect if "://" in self.place else sqlite3.connect
+        # Without `mode`, asking would create the file that a first load is about to put there.
+        open_file = partial(sqlite3.connect, f"file:{self.place}?mode=rw", uri=True)
         try:
-            with closing(connect(self.place)) as database:
+            with closing(psycopg.connect(self.place) if "://" in self.place else open_file()) as database:
                 return list(database.execute(query))
         except (psycopg.errors.UndefinedTable, sqlite3.OperationalError):
             return [(0,)]
