@@ -9,7 +9,7 @@ if ! cmp -s interop/requirements.txt "$target/venv/requirements.txt"; then
     cp interop/requirements.txt "$target/venv/"
 fi
 if ! cmp -s interop/node/package-lock.json interop/node/node_modules/installed.json; then
-    npm ci --prefix interop/node --silent --ignore-scripts
+    npm ci --prefix interop/node --loglevel error --engine-strict --ignore-scripts --no-audit --no-fund
     cp interop/node/package-lock.json interop/node/node_modules/installed.json
 fi
 export AVREL_SHARED AVRO_JARS PATH=$target/venv/bin:$PATH

@@ -94,6 +94,18 @@ def assert_copies(tree: Tree, *command: object, embeds: bool = True, **env: obje
             assert list(map(json.loads, lines(got))) == list(map(json.loads, lines(wanted))), it.name
 
 
+def library_flags() -> list[str]:
+    """Where Cargo put the library and what it depends on."""
+    build = ["cargo", "build", "--locked", "--workspace", "--bins", "--lib", "--message-format", "json"]
+    flags = set()
+    for message in map(json.loads, lines(run(*build, cwd=ROOT))):
+        for file in map(Path, message.get("filenames", [])):
+            flags.add(f"-Ldependency={file.parent}")
+            if message["target"]["name"] == "avrel" and file.suffix in (".rlib", ".rmeta"):
+                flags.add(f"--extern=avrel={file}")
+    return sorted(flags)
+
+
 @pytest.fixture(scope="module")
 def rust_program(tmp_path_factory: pytest.TempPathFactory) -> Path:
     folder, modules, arms = tmp_path_factory.mktemp("rust"), "", ""
@@ -117,10 +129,8 @@ def rust_program(tmp_path_factory: pytest.TempPathFactory) -> Path:
         f"#[allow(deprecated)] fn types(tree: &str) -> Vec<Entry> {{ match tree {{ {arms} _ => vec![] }} }}"
     )
     (folder / "types.rs").write_text(modules + listing)
-    built = Path(os.environ["RANDOM_SCHEMA"]).parent
-    library = ["--extern", f"avrel={built}/libavrel.rlib", "-L", built / "deps"]
     flags = ["--edition", "2024", "-D", "warnings", "-o", folder / "copy"]
-    run("clippy-driver", HERE / "drivers/copy.rs", *library, *flags, GENERATED=folder, cwd=ROOT)
+    run("clippy-driver", HERE / "drivers/copy.rs", *library_flags(), *flags, GENERATED=folder, cwd=ROOT)
     return folder / "copy"
 
 

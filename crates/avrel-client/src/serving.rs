@@ -208,7 +208,7 @@ async fn serve(
     builder.timer(TokioTimer::new()).header_read_timeout(patience).max_buf_size(64 << 10);
     let handler = hyper::service::service_fn(move |request| {
         let answer = service.clone().handle(request, peer);
-        async { Ok::<_, std::convert::Infallible>(answer.await) }
+        async { Ok::<_, !>(answer.await) }
     });
     _ = watcher.watch(builder.serve_connection(TokioIo::new(stream), handler)).await;
 }

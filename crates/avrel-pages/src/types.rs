@@ -199,10 +199,7 @@ fn example(schema: &Schema) -> Option<String> {
         pending.extend(schema.graph()[id].children().filter(|&child| seen.insert(child)));
     }
     let (mut datum, mut text) = (Vec::new(), Vec::new());
-    Random::example(Some(schema).filter(|_| seen.len() <= MOST_EXAMPLE_TYPES)?)
-        .ok()?
-        .write(&mut datum)
-        .ok()?;
+    Random::example((seen.len() <= MOST_EXAMPLE_TYPES).then_some(schema)?).ok()?.write(&mut datum).ok()?;
     indent(
         ToJson::new(&DatumReader::new(schema), Encoding::Plain).decode(&datum).ok()?.as_bytes(),
         0,

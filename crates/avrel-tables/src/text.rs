@@ -1,5 +1,7 @@
 //! Cells as text, for CSV, for SQL and for comparing keys. Values are spelt as in plain JSON.
 
+use std::fmt::NumBuffer;
+
 use arrow_array::cast::AsArray;
 use arrow_array::types::Decimal256Type;
 use arrow_array::{
@@ -78,7 +80,7 @@ impl<'a> Values<'a> {
             .and_then(|logical| LogicalValue::from_number(logical, number))
         {
             Some(time) => time.write_text(out),
-            None => out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes()),
+            None => out.extend_from_slice(number.format_into(&mut NumBuffer::new()).as_bytes()),
         };
         match &self.typed {
             Typed::Int(numbers) => integer(numbers[row].into()),

@@ -1,5 +1,7 @@
 //! Both sides of a protocol, through its generated trait.
 
+use std::assert_matches;
+
 use avrel::rpc::{Client, Fault, ServerOptions, serve};
 
 use crate::schemas::shop::orders::*;
@@ -26,6 +28,6 @@ pub fn serve_and_call(order: OrderPlaced) -> Result<(), Box<dyn std::error::Erro
     let server = serve(OrderServiceServer(Shop(order.clone())), ServerOptions::new("127.0.0.1:0".parse()?))?;
     let shop = OrderServiceClient(Client::new(server.url(), OrderServiceClient::protocol())?);
     assert_eq!(shop.find(OrderServiceFindRequest { order_id: order.order_id })?, order);
-    assert!(matches!(shop.find(OrderServiceFindRequest { order_id: 0 }), Err(Fault::Declared(_))));
+    assert_matches!(shop.find(OrderServiceFindRequest { order_id: 0 }), Err(Fault::Declared(_)));
     Ok(shop.cancel(OrderServiceCancelRequest::builder().order_id(order.order_id).build()?)?)
 }

@@ -99,6 +99,6 @@ impl Unusable {
         headers::write_bytes(value.as_deref(), &mut line);
         line.extend(br#","headers":"#);
         headers::write(headers.iter().map(|(name, value)| (name.as_str(), value.as_deref())), &mut line);
-        String::from_utf8_lossy(&line).into_owned() + "}\n"
+        String::from_utf8_lossy_owned(line) + "}\n"
     }
 }

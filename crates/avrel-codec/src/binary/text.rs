@@ -3,6 +3,8 @@
 //! Most strings are short, and a loop over their bytes mostly pays for guessing where it ends. These
 //! functions read a fixed amount, past the end of the text where the input allows, and mask the rest away.
 
+use std::fmt::NumBuffer;
+
 use wide::u8x16;
 
 /// The first `len` bytes of `ahead` as text, if they are UTF-8.
@@ -94,7 +96,7 @@ pub(crate) fn append_integer(out: &mut Vec<u8>, number: i64) {
             append(eight_digits(number / EIGHT), true);
             append(eight_digits(number % EIGHT), false);
         }
-        _ => out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes()),
+        _ => out.extend_from_slice(number.format_into(&mut NumBuffer::new()).as_bytes()),
     }
 }
 

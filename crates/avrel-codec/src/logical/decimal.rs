@@ -1,6 +1,6 @@
 //! Exact decimal numbers, between text and bytes. No value goes through a float.
 
-use std::fmt;
+use std::fmt::{self, NumBuffer};
 use std::str::FromStr;
 
 use avrel_schema::Limits;
@@ -140,7 +140,9 @@ impl Decimal {
     #[inline]
     pub(crate) fn write_text(&self, out: &mut Vec<u8>) {
         match &self.unscaled {
-            Unscaled::Small(number) => write_digits(itoa::Buffer::new().format(*number), self.scale, out),
+            Unscaled::Small(number) => {
+                write_digits(number.format_into(&mut NumBuffer::new()), self.scale, out)
+            }
             Unscaled::Big(number) => write_digits(&number.to_string(), self.scale, out),
         }
     }

@@ -7,7 +7,7 @@ mod decimal;
 mod temporal;
 mod uuid;
 
-use std::fmt;
+use std::fmt::{self, NumBuffer};
 
 use avrel_schema::diagnostic::abridge;
 use avrel_schema::{Kind, Logical, TimeUnit, Type};
@@ -88,7 +88,7 @@ impl LogicalValue {
             LogicalValue::LocalTimestamp(number, unit) => (Logical::LocalTimestamp(unit), number),
         };
         if write_temporal(logical, number, out).is_none() {
-            out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+            out.extend_from_slice(number.format_into(&mut NumBuffer::new()).as_bytes());
         }
     }
 }

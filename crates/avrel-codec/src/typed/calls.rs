@@ -1,6 +1,5 @@
 //! A protocol's calls, apart from any transport.
 
-use std::convert::Infallible;
 use std::fmt;
 
 use avrel_schema::{Limits, Message, Protocol};
@@ -28,7 +27,7 @@ impl<S: Service + ?Sized> Service for &S {
 
 /// Why a call has no response.
 #[derive(Debug)]
-pub enum Fault<E = Infallible> {
+pub enum Fault<E = !> {
     /// One of the errors that its message declares.
     Declared(E),
     /// The service failed in another way, and says this.

@@ -1,5 +1,7 @@
 //! Writes an owned value with a schema.
 
+use std::fmt::NumBuffer;
+
 use avrel_schema::{Graph, Kind, Logical, Record as RecordType, Schema, TypeId};
 
 use super::{Fixed, Record, Symbol, Value};
@@ -133,7 +135,7 @@ fn converted(graph: &Graph, id: TypeId, value: &Value, out: &mut Encoder) -> Res
         (_, _, Some(logical @ (Logical::Decimal { .. } | Logical::BigDecimal)))
             if let Some(number) = integer =>
         {
-            encode_text(ty, logical, itoa::Buffer::new().format(number).as_bytes(), out)?;
+            encode_text(ty, logical, number.format_into(&mut NumBuffer::new()).as_bytes(), out)?;
         }
         (Kind::Int, ..) if let Some(Ok(number)) = integer.map(i32::try_from) => out.int(number),
         (Kind::Long, ..) if let Some(number) = integer => out.long(number),

@@ -34,7 +34,7 @@ fn is_annotation(text: &str) -> bool {
     let (mut characters, mut depth, mut is_quoted) = (arguments.chars(), 0, false);
     while let Some(character) = characters.next() {
         match character {
-            '"' => is_quoted = !is_quoted,
+            '"' => is_quoted.toggle(),
             '\\' if is_quoted && characters.next().is_some_and(|next| "\\\"'bfnrt".contains(next)) => {}
             '\\' => return false,
             _ if is_invisible(character) => return false,

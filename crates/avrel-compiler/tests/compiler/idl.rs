@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use avrel_compiler::{Compiler, Contents};
 use avrel_schema::Code;
 
@@ -19,7 +21,7 @@ fn keywords_may_name_fields() {
 fn a_main_schema_needs_no_protocol() {
     let compiled =
         Compiler::new().compile_source("job.avdl", "namespace q; schema Job; record Job { int n; }").unwrap();
-    assert!(matches!(compiled.contents, Contents::Schema(schema) if schema.root().label() == "q.Job"));
+    assert_matches!(compiled.contents, Contents::Schema(schema) if schema.root().label() == "q.Job");
 }
 
 #[test]

@@ -28,7 +28,7 @@ fn mutated_sources_give_a_valid_schema_or_a_report() {
     let mut rng = fastrand::Rng::with_seed(1);
     for (name, text) in (0..200).flat_map(|seed| spellings(seed).1) {
         for _ in 0..8 {
-            let mutated = String::from_utf8_lossy(&mutate(text.as_bytes(), &mut rng)).into_owned();
+            let mutated = String::from_utf8_lossy_owned(mutate(text.as_bytes(), &mut rng));
             match Compiler::new().source(name, &mutated).compile() {
                 Ok(project) => project
                     .schemas()

@@ -1,3 +1,4 @@
+use std::assert_matches;
 use std::io::{Read, Write};
 use std::net::TcpListener;
 use std::time::Duration;
@@ -89,7 +90,7 @@ fn only_two_codes_mean_a_new_subject() {
     );
     let emptied = mock(&[(404, r#"{"error_code":40402,"message":""}"#)]);
     assert_eq!(impatient(&emptied).versions("new", false).unwrap(), [0; 0]);
-    assert!(matches!(impatient(&mock(&[(404, "<html>")])).versions("new", false), Err(Error::Invalid(_))));
+    assert_matches!(impatient(&mock(&[(404, "<html>")])).versions("new", false), Err(Error::Invalid(_)));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Writes JSON text, spelling strings and numbers as Avro for Java does.
 
-use std::fmt::Write;
+use std::fmt::{NumBuffer, Write};
 
 use super::{Json, Value};
 
@@ -98,7 +98,7 @@ impl Writer {
 
     /// Writes an integer.
     pub fn integer(&mut self, number: i64) {
-        self.raw(itoa::Buffer::new().format(number));
+        self.raw(number.format_into(&mut NumBuffer::new()));
     }
 
     /// Writes `true` or `false`.

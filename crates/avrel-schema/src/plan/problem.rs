@@ -1,6 +1,6 @@
 //! Lists the places where a plan fails.
 
-use std::fmt;
+use std::fmt::{self, NumBuffer};
 
 use foldhash::HashSet;
 
@@ -204,7 +204,7 @@ impl Search<'_> {
             .iter()
             .filter(|it| matches!(it.source, Source::Next | Source::Marked(_)))
         {
-            self.path.extend(["/fields/", itoa::Buffer::new().format(field.position)]);
+            self.path.extend(["/fields/", field.position.format_into(&mut NumBuffer::new())]);
             self.path +=
                 if matches!(field.step.action, Action::Fail(Mismatch::Field(_))) { "" } else { "/type" };
             self.field += if self.field.is_empty() { "" } else { "." };

@@ -66,7 +66,7 @@ impl Builder<'_> {
         let (outer, repeated) = (self.depth, self.repeated);
         (self.count, self.depth) =
             (self.count + 1, outer + 1 + usize::from(matches!(graph[id].kind, Kind::Map(_))));
-        let (data_type, form) = match Some(&graph[id].kind).filter(|_| self.depth <= MAX_ARROW_NESTING) {
+        let (data_type, form) = match (self.depth <= MAX_ARROW_NESTING).then_some(&graph[id].kind) {
             Some(Kind::Record(record))
                 if !record.fields.is_empty() && !self.open.contains(&id) && self.count <= MAX_COLUMNS =>
             {

@@ -189,7 +189,7 @@ impl<'l> Router<'l> {
                     input.take(input.rest().len() - again.rest().len())?;
                     rejects.push(Reject {
                         error: error.in_record(number),
-                        message: String::from_utf8_lossy(&message).into_owned(),
+                        message: String::from_utf8_lossy_owned(message),
                     });
                     Ok(())
                 }

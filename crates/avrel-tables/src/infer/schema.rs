@@ -143,7 +143,7 @@ impl Writer {
         short.unwrap_or_else(|| {
             self.type_names.take_numbered(&format!(
                 "{}{own}",
-                &hint.owner[hint.owner.len().saturating_sub(60)..].trim_start_matches(char::is_numeric)
+                hint.owner[hint.owner.len().saturating_sub(60)..].trim_start_matches(char::is_numeric)
             ))
         })
     }

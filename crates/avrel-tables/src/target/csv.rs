@@ -117,7 +117,7 @@ pub(super) fn cell(row: &[u8], position: usize, is_guarded: bool, out: &mut Vec<
         byte == b',' && !is_quoted
     });
     let cell = cells.nth(position).unwrap_or_default();
-    let cell = cell.strip_prefix(b"\"").and_then(|it| it.strip_suffix(b"\"")).unwrap_or(cell);
+    let cell = cell.strip_circumfix(b"\"", b"\"").unwrap_or(cell);
     let mut bytes = cell.strip_prefix(b"'").filter(|_| is_guarded).unwrap_or(cell).iter();
     while let Some(&byte) = bytes.next() {
         out.push(byte);

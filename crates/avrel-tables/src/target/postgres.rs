@@ -1,5 +1,6 @@
 //! Loads tables into PostgreSQL through COPY.
 
+use std::fmt::NumBuffer;
 use std::io::Write;
 
 use arrow_array::RecordBatch;
@@ -128,7 +129,7 @@ fn cell(values: &Values, row: usize, out: &mut Vec<u8>) {
             );
         }
         (Typed::Long(numbers), Scalar::Timestamp(9) | Scalar::LocalTimestamp(9)) => {
-            out.extend_from_slice(itoa::Buffer::new().format(numbers[row]).as_bytes())
+            out.extend_from_slice(numbers[row].format_into(&mut NumBuffer::new()).as_bytes())
         }
         _ => values.write(row, out),
     }

@@ -101,8 +101,8 @@ impl Repository {
         let (real, commit) = (Disk.real_path(path)?, self.resolve(reference)?);
         let arguments = ["diff-index", "-z", "--name-status", "--diff-filter=R", "-M10%", &commit];
         let renames = text(git(&self.root, &arguments, b""))?;
-        Ok(renames.split('\0').collect::<Vec<_>>().chunks_exact(3).find_map(|rename| {
-            let (from, to) = (self.root.join(rename[1]), self.root.join(rename[2]));
+        Ok(renames.split('\0').collect::<Vec<_>>().as_chunks().0.iter().find_map(|[_status, from, to]| {
+            let (from, to) = (self.root.join(from), self.root.join(to));
             let depth =
                 to.strip_prefix(&real).ok().filter(|below| from.ends_with(below))?.components().count();
             from.ancestors().nth(depth).map(Into::into)
