@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
+use crate::lock::{Lock, real_path};
+
 /// Writes beside the target, and takes its place only on [`commit`](Self::commit).
 ///
 /// A device or a named pipe cannot be replaced, and is written directly.
@@ -49,7 +51,7 @@ impl AtomicFile {
         if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
             return Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not a regular file"));
         }
-        let lock = Lock::take(&real_path(path)?)?;
+        let lock = Lock::take(path)?;
         let mut copy = AtomicFile::create(path)?;
         if path.try_exists()? {
             io::copy(&mut File::open(path)?, &mut copy.file)?;
@@ -72,38 +74,6 @@ impl AtomicFile {
         staged.persist(target)?;
         drop(self.lock);
         Ok(())
-    }
-}
-
-fn real_path(path: &Path) -> io::Result<PathBuf> {
-    fs::canonicalize(path).or_else(|_| std::path::absolute(path))
-}
-
-/// Makes appends take turns. It is a file of its own, since the target may not exist yet.
-#[derive(Debug)]
-struct Lock {
-    file: File,
-    path: PathBuf,
-}
-
-impl Lock {
-    fn take(target: &Path) -> io::Result<Lock> {
-        let name = crc32fast::hash(target.file_name().unwrap_or_default().as_encoded_bytes());
-        let path = target.with_file_name(format!(".avrel-{name:08x}.lock"));
-        loop {
-            let file = File::options().write(true).create(true).truncate(false).open(&path)?;
-            file.lock()?;
-            if file.metadata()?.len() == 0 && path.exists() {
-                return Ok(Lock { file, path });
-            }
-        }
-    }
-}
-
-impl Drop for Lock {
-    fn drop(&mut self) {
-        // The byte tells those who wait on this file that it is gone, and they must open another.
-        _ = fs::remove_file(&self.path).and_then(|()| self.file.set_len(1));
     }
 }
 

@@ -27,7 +27,7 @@ pub use arrow_array::{self, RecordBatch};
 pub use avrel_client::postgres::is_url as is_postgres_url;
 use avrel_codec::{Error, ErrorKind};
 pub use envelope::Envelope;
-pub use flatten::{AesGcm, Ciphertext, Decryptor, Load, Message, Options, Reject, Summary};
+pub use flatten::{AesGcm, Ciphertext, Decryptor, Load, Message, Options, Reject, Summary, Turn};
 pub use infer::{Detect, Inference};
 pub use input::Input;
 pub use layout::{Change, Column, Dialect, Layout, LayoutOptions, Mode, Reference, Table, changes};

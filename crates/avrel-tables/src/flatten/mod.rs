@@ -38,6 +38,7 @@ use deletions::Deletions;
 pub use messages::Reject;
 use messages::{AvroRoute, Notes, Router};
 use shred::{Shredded, Shredder};
+pub use writing::Turn;
 use writing::Writing;
 
 use crate::input::{Chunk, Input, Width, Workers};
@@ -139,6 +140,12 @@ type Outcome = (Vec<Shredded>, u32, Notes);
 impl<'l, 't> Load<'l, 't> {
     /// Waits for other loads into the target, and refuses a layout that its tables cannot take.
     pub fn begin(target: &'l mut Target<'t>, layout: &'l Layout, options: &'l Options) -> Result<Self> {
+        Load::in_turn(Turn::take(target)?, layout, options)
+    }
+
+    /// The same, for a target that is already held.
+    #[doc(hidden)]
+    pub fn in_turn(turn: Turn<'l, 't>, layout: &'l Layout, options: &'l Options) -> Result<Self> {
         let decryptor = |name: &String| match options.decryptors.get(name) {
             None if !options.keeps_ciphertext => {
                 Err(Error::invalid(format!("there is no key or decryptor named `{name}`")))
@@ -152,7 +159,7 @@ impl<'l, 't> Load<'l, 't> {
             Workers::new(options.threads, &options.limits)?,
         );
         Ok(Load {
-            writing: workers.run(|| Writing::begin(target, layout, options.is_migrated))?,
+            writing: workers.run(|| Writing::begin(turn, layout, options.is_migrated))?,
             reading,
             workers,
         })

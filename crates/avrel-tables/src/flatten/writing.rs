@@ -1,5 +1,6 @@
 //! Takes shredded rows to a target, in the form of the tables that it has.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
@@ -35,6 +36,26 @@ impl Drop for Session<'_, '_> {
     }
 }
 
+/// Holds a target, so that a layout can be chosen by notes that no other load can change.
+#[doc(hidden)]
+pub struct Turn<'l, 't> {
+    target: Session<'l, 't>,
+    stored: State,
+}
+
+impl<'l, 't> Turn<'l, 't> {
+    /// Waits for other loads into the target.
+    pub fn take(target: &'l mut Target<'t>) -> Result<Self> {
+        let target = Session(target);
+        Ok(Turn { stored: target.0.store.begin()?, target })
+    }
+
+    /// As the last load left them.
+    pub fn notes(&self) -> &BTreeMap<String, String> {
+        &self.stored.notes
+    }
+}
+
 /// Where a table of the layout is among the target's.
 struct Place {
     table: usize,
@@ -45,9 +66,8 @@ struct Place {
 }
 
 impl<'l, 't> Writing<'l, 't> {
-    pub(super) fn begin(target: &'l mut Target<'t>, layout: &'l Layout, is_migrated: bool) -> Result<Self> {
-        let target = Session(target);
-        let mut stored = target.0.store.begin()?;
+    pub(super) fn begin(turn: Turn<'l, 't>, layout: &'l Layout, is_migrated: bool) -> Result<Self> {
+        let Turn { target, mut stored } = turn;
         if is_migrated {
             let is_altered = |top: &crate::Table| layout.tables().iter().any(|it| it.name == top.name);
             let others =

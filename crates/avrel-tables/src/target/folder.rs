@@ -5,7 +5,7 @@ use std::io::{self, BufReader, BufWriter, Seek};
 use std::path::{Path, PathBuf};
 
 use arrow_array::{BooleanArray, RecordBatch, new_null_array};
-use avrel_codec::{Error, ErrorKind, Result};
+use avrel_codec::{Error, ErrorKind, Lock, Result};
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use parquet::basic::Compression;
 use rayon::prelude::*;
@@ -36,7 +36,10 @@ pub enum FileFormat {
 pub(super) struct Folder {
     path: PathBuf,
     format: FileFormat,
+    /// The folder itself, if it was there when the load began.
     lock: Option<File>,
+    /// Other loads wait for the one that makes the folder.
+    creation: Option<Lock>,
     load: Option<Load>,
 }
 
@@ -55,11 +58,12 @@ enum TableFile {
 
 impl Folder {
     pub(super) fn new(path: PathBuf, format: FileFormat) -> Folder {
-        Folder { path: Path::new(".").join(path), format, lock: None, load: None }
+        Folder { path: Path::new(".").join(path), format, lock: None, creation: None, load: None }
     }
 
-    fn nearest_folder(&self) -> &Path {
-        self.path.ancestors().find(|it| it.is_dir()).unwrap_or(&self.path)
+    /// Where a load's files wait for its commit.
+    fn work_folder(&self) -> &Path {
+        self.path.parent().filter(|_| self.lock.is_none()).unwrap_or(&self.path)
     }
 
     fn refusal(&self, why: String) -> Error {
@@ -181,9 +185,7 @@ impl Folder {
     /// One rename commits the load.
     fn publish(&self, files: Vec<(String, File)>, state: &State) -> io::Result<()> {
         let is_new = self.lock.is_none();
-        let parent = if is_new { self.path.parent().unwrap_or(&self.path) } else { &self.path };
-        fs::create_dir_all(parent)?;
-        let staging = tempfile::Builder::new().prefix(STAGING).tempdir_in(parent)?;
+        let staging = tempfile::Builder::new().prefix(STAGING).tempdir_in(self.work_folder())?;
         let staged = staging.path().join("tables");
         fs::create_dir(&staged)?;
         for (name, mut file) in files {
@@ -215,7 +217,12 @@ enum Earlier<'a> {
 impl Store for Folder {
     fn begin(&mut self) -> Result<State> {
         if !self.path.exists() {
-            return State::parse(None);
+            let creation = fs::create_dir_all(self.work_folder()).and_then(|()| Lock::take(&self.path));
+            let creation = creation.map_err(|error| Error::from(error).in_file(self.path.display()))?;
+            if !self.path.exists() {
+                self.creation = Some(creation);
+                return State::parse(None);
+            }
         }
         if !self.path.is_dir() {
             return Err(self.refusal("is not a folder".into()));
@@ -247,7 +254,7 @@ impl Store for Folder {
             // A replaced row loses its children in every table, also those that this load does not fill.
             let is_written =
                 plan.used.contains(&at) || (is_merge && plan.used.contains(&table.top(&plan.tables)));
-            let file = is_written.then(|| tempfile::tempfile_in(self.nearest_folder())).transpose()?;
+            let file = is_written.then(|| tempfile::tempfile_in(self.work_folder())).transpose()?;
             files.push(match (file, self.format) {
                 (Some(file), FileFormat::Parquet) => Some(TableFile::Parquet(Box::new(ParquetWriter::new(
                     file,
@@ -341,6 +348,6 @@ impl Store for Folder {
     }
 
     fn roll_back(&mut self) {
-        (self.load, self.lock) = (None, None);
+        (self.load, self.lock, self.creation) = (None, None, None);
     }
 }

@@ -201,3 +201,22 @@ fn deep_data_comes_back_from_arrow_and_parquet() {
     let line = format!("{}1{}", "{\"a\":".repeat(400), "}".repeat(400));
     sandbox.run_with("infer -", line).fails_with(1, "nests too deeply for a schema");
 }
+
+#[test]
+fn first_loads_into_one_target_take_turns() {
+    let sandbox = Sandbox::new();
+    for (at, key) in ["a", "b", "c", "d"].iter().enumerate() {
+        sandbox.write(&format!("{at}.jsonl"), format!("{{\"{key}\":1}}\n").repeat(5_000));
+    }
+    for target in ["new/out --to csv", "out.sqlite"] {
+        std::thread::scope(|scope| {
+            for at in 0..4 {
+                let sandbox = &sandbox;
+                scope.spawn(move || sandbox.ok(&format!("flatten {at}.jsonl --name T -o {target}")));
+            }
+        });
+    }
+    let table = sandbox.read("new/out/T.csv");
+    assert_eq!((table.lines().count(), table.lines().next().unwrap().len()), (20_001, "_row,a,b,c,d".len()));
+    assert_eq!(std::fs::read_dir(sandbox.path("new")).unwrap().count(), 1);
+}

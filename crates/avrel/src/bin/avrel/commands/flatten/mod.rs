@@ -6,7 +6,9 @@ use std::path::PathBuf;
 
 use avrel::Schema;
 use avrel::schema::json::{Json, Value};
-use avrel::tables::{Envelope, Inference, Layout, LayoutOptions, Load, Mapping, Options, Reject, Summary};
+use avrel::tables::{
+    Envelope, Inference, Layout, LayoutOptions, Load, Mapping, Options, Reject, Summary, Turn,
+};
 
 use crate::data::{JsonInput, LimitArgs, Threads};
 use crate::failure::{Failure, Outcome, note, print};
@@ -73,8 +75,16 @@ pub struct Args {
     limits: LimitArgs,
 }
 
+type Notes = BTreeMap<String, String>;
+
 /// Starts the notes in which a target keeps the schemas that were inferred for it.
 const SCHEMA_NOTE: &str = "inferred schema ";
+/// Starts the notes in which a target keeps the fullest schema of each type of Avro message.
+const WRITER_NOTE: &str = "written schema ";
+
+fn schema_notes(notes: &Notes) -> impl Iterator<Item = (&String, &String)> {
+    notes.iter().filter(|(key, _)| key.starts_with(SCHEMA_NOTE) || key.starts_with(WRITER_NOTE))
+}
 
 pub fn run(args: Args) -> Outcome {
     let given = args.given_mapping()?;
@@ -93,22 +103,31 @@ pub fn run(args: Args) -> Outcome {
     if let Some(name) = args.topic.topic.as_ref().filter(|_| !args.explain) {
         return topic::run(&args, name, given);
     }
-    let mut target = (!args.explain).then(|| args.target.open()).transpose()?;
-    let (mapping, notes) = match given {
-        Some(mapping) => (mapping, BTreeMap::new()),
-        None => args.found_mapping(
-            &sources,
-            target.as_mut().map(|target| target.notes()).transpose()?.unwrap_or_default(),
-        )?,
-    };
-    let layout = args.layout(&mapping, &mut Vec::new())?;
-    let Some(mut target) = target else { return print(&layout.to_string()) };
+    let (mut target, mut warnings) = ((!args.explain).then(|| args.target.open()).transpose()?, Vec::new());
+    loop {
+        let known =
+            target.as_mut().filter(|_| given.is_none()).map(|it| it.notes()).transpose()?.unwrap_or_default();
+        let (mapping, notes) = match &given {
+            Some(mapping) => (mapping.clone(), Notes::new()),
+            None => args.found_mapping(&sources, &known)?,
+        };
+        let layout = args.layout(&mapping, &mut warnings)?;
+        let Some(target) = &mut target else { return print(&layout.to_string()) };
+        let options = args.options(&layout)?;
+        let turn = Turn::take(target)?;
+        // Otherwise another load widened the schemas in between.
+        if notes.is_empty() || schema_notes(&known).eq(schema_notes(turn.notes())) {
+            let mut load = Load::in_turn(turn, &layout, &options)?;
+            notes.into_iter().for_each(|(key, schema)| load.note(key, schema));
+            return load_files(&args, &sources, &mapping, load);
+        }
+    }
+}
 
-    let (options, schemas) = (args.options(&layout)?, mapping.schemas());
+fn load_files(args: &Args, sources: &[Source], mapping: &Mapping, mut load: Load) -> Outcome {
+    let (schemas, limits) = (mapping.schemas(), args.limits.get());
     let mut rejects = args.rejects.as_deref().map(Output::extend).transpose()?.map(BufWriter::new);
-    let mut load = Load::begin(&mut target, &layout, &options)?;
-    notes.into_iter().for_each(|(key, schema)| load.note(key, schema));
-    for source in &sources {
+    for source in sources {
         let reject = |reject: Reject| {
             let line = reject_line(
                 [("file", files::name(&source.path).as_str().into())],
@@ -117,7 +136,7 @@ pub fn run(args: Args) -> Outcome {
             );
             Ok(rejects.iter_mut().try_for_each(|out| out.write_all(line.as_bytes()))?)
         };
-        source.named(load.add(source.open(schemas.first(), options.limits)?, reject))?;
+        source.named(load.add(source.open(schemas.first(), limits)?, reject))?;
     }
     rejects.map_or(Ok(()), |out| out.into_inner().map_err(|error| error.into_error())?.commit())?;
     show_summary(&load.commit()?)
@@ -174,12 +193,8 @@ impl Args {
     }
 
     /// The versions of each type in Avro input are merged. JSON widens what was inferred for the target before.
-    fn found_mapping(
-        &self,
-        sources: &[Source],
-        notes: BTreeMap<String, String>,
-    ) -> Outcome<(Mapping, BTreeMap<String, String>)> {
-        let (mut written, mut inference) = (Vec::new(), self.inference(&notes));
+    fn found_mapping(&self, sources: &[Source], notes: &Notes) -> Outcome<(Mapping, Notes)> {
+        let (mut written, mut inference) = (Vec::new(), self.inference(notes));
         written
             .extend(self.topic.survey(&mut inference, self.from.is_some_and(|it| it != FileFormat::Avro))?);
         for source in sources {
@@ -192,10 +207,10 @@ impl Args {
         if !written.is_empty() {
             return Ok((Mapping::of(&avrel::tables::fullest(written), &self.root_name()), BTreeMap::new()));
         }
-        self.inferred_mapping(inference, &notes)
+        self.inferred_mapping(inference, notes)
     }
 
-    fn inference(&self, notes: &BTreeMap<String, String>) -> Inference {
+    fn inference(&self, notes: &Notes) -> Inference {
         let mut inference = self.infer.inference(&self.first_input(), self.threads.get(), self.limits.get());
         inference.widens = notes.keys().any(|key| key.starts_with(SCHEMA_NOTE));
         inference.times_were_text = true;
@@ -203,11 +218,7 @@ impl Args {
         inference
     }
 
-    fn inferred_mapping(
-        &self,
-        mut inference: Inference,
-        notes: &BTreeMap<String, String>,
-    ) -> Outcome<(Mapping, BTreeMap<String, String>)> {
+    fn inferred_mapping(&self, mut inference: Inference, notes: &Notes) -> Outcome<(Mapping, Notes)> {
         let earlier = |name: &str| {
             notes.get(&format!("{SCHEMA_NOTE}{name}")).map(|text| Schema::parse(text)).transpose()
         };

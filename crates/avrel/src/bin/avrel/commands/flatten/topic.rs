@@ -1,21 +1,14 @@
 //! Loads a topic, batch by batch.
 
-use std::collections::BTreeMap;
-
 use avrel::Schema;
 use avrel::kafka::{Reading, Start};
 use avrel::loading::{Added, Batch};
-use avrel::tables::{Dialect, Load, Mapping, Summary, fullest};
+use avrel::tables::{Dialect, Load, Mapping, Summary, Turn, fullest};
 
-use super::{Args, SCHEMA_NOTE, show_summary};
+use super::{Args, Notes, SCHEMA_NOTE, WRITER_NOTE, schema_notes, show_summary};
 use crate::failure::{Failure, Outcome};
 use crate::files::FileFormat;
 use crate::topics::{Rejects, stop_flag};
-
-type Notes = BTreeMap<String, String>;
-
-/// Starts the notes in which a target keeps the fullest schema of each type of Avro message.
-const WRITER_NOTE: &str = "written schema ";
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Kafka")]
@@ -32,10 +25,6 @@ pub struct TopicArgs {
     /// The most messages in one transaction
     #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = clap::value_parser!(u32).range(1..))]
     batch: u32,
-}
-
-fn schema_notes(notes: &Notes) -> impl Iterator<Item = (&String, &String)> {
-    notes.iter().filter(|(key, _)| key.starts_with(SCHEMA_NOTE) || key.starts_with(WRITER_NOTE))
 }
 
 pub fn run(args: &Args, topic: &str, given: Option<Mapping>) -> Outcome {
@@ -76,12 +65,13 @@ pub fn run(args: &Args, topic: &str, given: Option<Mapping>) -> Outcome {
         }
         let layout = args.layout(&mapping, &mut warnings)?;
         let (options, mut batch) = (args.options(&layout)?, Some(first));
-        let mut load = Load::begin(&mut target, &layout, &options)?;
+        let turn = Turn::take(&mut target)?;
         // Another loader widened the schemas in between.
-        if given.is_none() && !schema_notes(&known).eq(schema_notes(load.notes())) {
+        if given.is_none() && !schema_notes(&known).eq(schema_notes(turn.notes())) {
             waiting = batch;
             continue;
         }
+        let mut load = Load::in_turn(turn, &layout, &options)?;
         // Where JSON messages name their own tables, a batch may have only new ones.
         loader.claim_tables(
             &layout,
