@@ -146,6 +146,39 @@ def test_a_killed_load_leaves_the_target_as_it_was(target: Target, tmp_path: Pat
     assert target.rows("T") == ["1, 1", "2, 1"]
 
 
+def test_first_loads_take_turns_and_widen_the_tables(target: Target, tmp_path: Path) -> None:
+    for key in "abcd":
+        (tmp_path / f"{key}.jsonl").write_text(f'{{"{key}":1}}\n' * 5_000)
+    commands = [[AVREL, "flatten", tmp_path / f"{key}.jsonl", "--name", "T", *target.flags] for key in "abcd"]
+    assert [loader.wait() for loader in list(map(subprocess.Popen, commands))] == [0] * 4
+    columns, rows = target.read("T")
+    assert (sorted(columns), len({row[0] for row in rows})) == (["_row", *"abcd"], 20_000)
+
+
+@pytest.mark.parametrize("other_table", [False, True])
+def test_a_sqlite_file_that_appears_during_the_first_load(tmp_path: Path, other_table: bool) -> None:
+    (tmp_path / "t.avdl").write_text("record T { long a; }")
+    command = [AVREL, "flatten", "-", "--schema", tmp_path / "t.avdl", "-o", tmp_path / "out.sqlite"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as loader:
+        assert loader.stdin
+        # A pipe holds less, so the load has begun.
+        loader.stdin.write(b'{"a":1}\n' * 500_000)
+        with closing(sqlite3.connect(tmp_path / "out.sqlite")) as database:
+            database.execute("CREATE TABLE theirs (a)" if other_table else "SELECT * FROM sqlite_schema")
+            loader.stdin.close()
+            assert loader.wait() == other_table
+            counted = database.execute(f"SELECT count(*) FROM {'theirs' if other_table else 'T'}")
+            assert counted.fetchall() == [(0 if other_table else 500_000,)]
+
+
+@pytest.mark.parametrize("name", ["pg_user", "SQLite_log", "_avrel_state", "_avrel_stage"])
+def test_a_table_keeps_clear_of_a_databases_own_names(target: Target, name: str) -> None:
+    for _ in range(2):
+        printed = avrel("flatten", "-", "--name", name, *target.flags, stdin=b'{"a":7}').split()[0].decode()
+    assert printed in (name, f"_{name}")
+    assert target.rows(printed) == ["1, 7", "2, 7"]
+
+
 TYPED = """record T { decimal(9, 2) price; timestamp_ms at; uuid id; date day; time_ms time;
     local_timestamp_ms local; bytes raw; float ratio; }"""
 TYPED_LINE = b"""{"price": -12.50, "at": "2024-05-01T10:00:00.5Z",

@@ -24,6 +24,16 @@ fn names(dialect: Dialect) -> Names {
     })
 }
 
+/// SQLite refuses such a table, and PostgreSQL looks for it in its catalog first.
+fn is_reserved(table: &str, dialect: Dialect) -> bool {
+    let prefixes: &[&str] = match dialect {
+        Dialect::Postgres => &["pg_", "_avrel_"],
+        Dialect::Sqlite => &["sqlite_", "_avrel_"],
+        Dialect::Files => &[],
+    };
+    prefixes.iter().any(|prefix| table.to_lowercase().starts_with(prefix))
+}
+
 pub(super) fn name_all(layout: &mut Layout, options: &LayoutOptions) -> Result<(), Vec<Diagnostic>> {
     let (mut found, mut tables) = (Vec::new(), Vec::<Table>::new());
     let table_names = table_names(layout, options.dialect, &mut found);
@@ -93,9 +103,18 @@ fn table_names(layout: &mut Layout, dialect: Dialect, found: &mut Vec<Diagnostic
         });
     }
     for level in 0..=levels.iter().copied().max().unwrap_or(0) {
-        let whole = |draft: &Draft| match draft.holder().filter(|_| level > 0) {
-            Some(holder) => format!("{}_{}", named[holder], draft.wanted_name),
-            None => draft.wanted_name.clone(),
+        let mut whole = |draft: &Draft| {
+            let name = match draft.holder().filter(|_| level > 0) {
+                Some(holder) => format!("{}_{}", named[holder], draft.wanted_name),
+                None => draft.wanted_name.clone(),
+            };
+            if !is_reserved(&name, dialect) {
+                return name;
+            }
+            layout
+                .warnings
+                .push(format!("the table for `{}` is `_{name}`, since `{name}` is reserved", draft.source));
+            format!("_{name}")
         };
         let members = (0..drafts.len())
             .filter(|&at| levels[at] == level)
