@@ -96,9 +96,8 @@ fn has_other_default(group: &Group, old: &Field, new: &Field) -> bool {
 
 /// At any depth and sorted, as a key holds them.
 fn partition_fields(graph: &Graph, holder: TypeId) -> Vec<String> {
-    let fields = graph.named_types(&[holder]).into_iter().flat_map(|id| graph[id].fields());
     let described = |it: &Field| format!("{} {}", graph.describe(it.ty), it.name);
-    let marked: BTreeSet<String> = fields.filter(|it| it.is_partition_field()).map(described).collect();
+    let marked: BTreeSet<String> = graph.partition_fields(&[holder]).map(described).collect();
     Vec::from_iter(marked)
 }
 

@@ -357,6 +357,15 @@ impl Graph {
         found
     }
 
+    /// The fields that make a topic's key: those that `partition-field` marks, at any depth.
+    #[doc(hidden)]
+    pub fn partition_fields(&self, roots: &[TypeId]) -> impl Iterator<Item = &Field> + use<'_> {
+        self.named_types(roots)
+            .into_iter()
+            .flat_map(|id| self[id].fields())
+            .filter(|it| it.is_partition_field())
+    }
+
     /// The named types that a type holds with no other named type in between, in order.
     pub fn named_children(&self, id: TypeId) -> Vec<TypeId> {
         let within =

@@ -5,7 +5,7 @@ use avrel_codec::json::tokens::Scanner;
 use avrel_codec::json::{Encoding, FromJson, ToJson};
 use avrel_codec::{DatumReader, Error, Result};
 use avrel_schema::json::Json;
-use avrel_schema::{Limits, Name, Schema};
+use avrel_schema::{Field, Limits, Name, Schema};
 
 use super::headers::read_bytes;
 use crate::registry::Serializer;
@@ -25,29 +25,41 @@ enum Derived {
     Fields(Vec<DatumReader>),
 }
 
-/// The paths of the fields that `partition-field` marks, in a record and the records that it always holds, by name.
+/// A field that `partition-field` marks.
 #[doc(hidden)]
-pub fn partition_fields(schema: &Schema) -> Vec<(String, Schema)> {
-    fn find(
-        schema: &Schema,
-        prefix: &str,
-        seen: &mut Vec<avrel_schema::TypeId>,
-        found: &mut Vec<(String, Schema)>,
-    ) {
-        seen.push(schema.id());
-        for field in schema.root().fields() {
-            let (path, ty) = (format!("{prefix}{}", field.name), schema.at(field.ty));
+pub struct PartitionField {
+    name: String,
+    ty: Schema,
+    /// None inside a union, an array or a map, where a value may have no such field or several.
+    path: Option<String>,
+}
+
+/// Sorted by name, as a key holds them.
+#[doc(hidden)]
+pub fn partition_fields(schema: &Schema) -> Vec<PartitionField> {
+    let graph = schema.graph();
+    let (mut paths, mut seen, mut open) = (Vec::new(), vec![schema.id()], vec![(schema.id(), String::new())]);
+    while let Some((record, prefix)) = open.pop() {
+        for field in graph[record].fields() {
+            let path = format!("{prefix}{}", field.name);
             if field.is_partition_field() {
-                found.push((path, ty));
-            } else if !ty.root().fields().is_empty() && !seen.contains(&field.ty) {
-                find(&ty, &(path + "."), seen, found);
+                paths.push((field, path));
+            } else if !graph[field.ty].fields().is_empty() && !seen.contains(&field.ty) {
+                seen.push(field.ty);
+                open.push((field.ty, path + "."));
             }
         }
     }
-    let mut found = Vec::new();
-    find(schema, "", &mut Vec::new(), &mut found);
-    found.sort_by(|a, b| a.0.rsplit('.').next().cmp(&b.0.rsplit('.').next()));
-    found
+    let found = |field: &Field| PartitionField {
+        name: field.name.clone(),
+        ty: schema.at(field.ty),
+        path: paths.iter().find(|(it, _)| std::ptr::eq(*it, field)).map(|(_, path)| path.clone()),
+    };
+    let mut fields: Vec<_> = graph.partition_fields(&[schema.id()]).map(found).collect();
+    fields.sort_by(|a, b| (&a.name, a.path.is_none()).cmp(&(&b.name, b.path.is_none())));
+    // Records that inherit a field each have a copy of it.
+    fields.dedup_by(|later, first| later.path.is_none() && later.name == first.name);
+    fields
 }
 
 fn only(value: &Schema, path: &str) -> Result<DatumReader> {
@@ -70,10 +82,9 @@ impl Keys {
     }
 
     /// A record of some [`partition_fields`].
-    pub fn schema(name: &Name, fields: &[(String, Schema)]) -> Result<Schema> {
-        let field = |(path, ty): &(String, Schema)| {
-            format!(r#"{{"name":{},"type":{ty}}}"#, Json::from(path.rsplit('.').next().unwrap_or(path)))
-        };
+    pub fn schema(name: &Name, fields: &[PartitionField]) -> Result<Schema> {
+        let field =
+            |it: &PartitionField| format!(r#"{{"name":{},"type":{}}}"#, Json::from(it.name.as_str()), it.ty);
         let fields = fields.iter().map(field).collect::<Vec<_>>().join(",");
         Ok(Schema::parse(&format!(
             r#"{{"type":"record","name":{},"fields":[{fields}]}}"#,
@@ -84,12 +95,11 @@ impl Keys {
     /// Avro keys. If the value has partition fields, each of the key's fields is the one with its name.
     pub fn avro(key: Serializer, value: &Schema, encoding: Encoding) -> Keys {
         let (marked, schema) = (partition_fields(value), key.schema());
-        let reader = |field: &avrel_schema::Field| {
-            let is_same = |(path, ty): &&(String, Schema)| {
-                path.rsplit('.').next() == Some(&field.name)
-                    && ty.canonical_form() == schema.at(field.ty).canonical_form()
+        let reader = |field: &Field| {
+            let is_same = |it: &&PartitionField| {
+                it.name == field.name && it.ty.canonical_form() == schema.at(field.ty).canonical_form()
             };
-            marked.iter().find(is_same).and_then(|(path, _)| only(value, path).ok())
+            only(value, marked.iter().find(is_same)?.path.as_ref()?).ok()
         };
         let fields =
             schema.root().fields().iter().map(reader).collect::<Option<Vec<_>>>().filter(|it| !it.is_empty());

@@ -28,7 +28,7 @@ mod settings;
 pub use batches::Batches;
 pub use consumer::{Consumer, Event, Offsets, Reading, Start};
 pub use decoding::{Decoding, KeyFormat, Printer, Shown};
-pub use keys::{Keys, partition_fields};
+pub use keys::{Keys, PartitionField, partition_fields};
 pub use lines::Lines;
 pub use message::{Message, Stored, Unusable};
 pub use producer::{Outgoing, Producer};

@@ -58,9 +58,7 @@ impl Facts {
     ) -> Facts {
         let types = graph.named_types(roots);
         let mut facts = Facts::default();
-        for field in
-            types.iter().flat_map(|&id| graph[id].fields()).filter(|field| field.is_partition_field())
-        {
+        for field in graph.partition_fields(roots) {
             let suits_a_key =
                 matches!(graph[field.ty].kind, Kind::Int | Kind::Long | Kind::String | Kind::Bytes);
             let (name, ty) = (field.name.clone(), graph.describe(field.ty));

@@ -74,6 +74,17 @@ fn keys_come_from_a_field_or_from_partition_fields() {
 }
 
 #[test]
+fn no_key_is_made_from_only_some_partition_fields() {
+    let cluster = Cluster::new();
+    cluster.sandbox.write("k.avdl", "schema T; record In { string @partition-field(true) s; } record T { In? i; long @partition-field(true) n; }");
+    let value = r#"{"i":{"s":"x"},"n":7}"#;
+    cluster.run("kafka produce t --schema k.avdl --register", value).fails_with(1, "the line has no key");
+    let line = format!("{{\"key\":{{\"n\":7,\"s\":\"x\"}},\"value\":{value}}}\n");
+    cluster.run("kafka produce t --schema k.avdl --envelope", &line).success();
+    assert_eq!(cluster.consume("--with key"), line);
+}
+
+#[test]
 fn a_project_gives_the_schema_also_with_references_and_in_a_union() {
     let cluster = Cluster::new();
     let settings = "sources = [\"s\"]\n[registry]\nstrategy = \"topic\"\nreferences = true\n[topics.t]\nvalue = [\"a.Made\", \"a.Gone\"]";
