@@ -101,7 +101,8 @@ def library_flags() -> list[str]:
     for message in map(json.loads, lines(run(*build, cwd=ROOT))):
         for file in map(Path, message.get("filenames", [])):
             flags.add(f"-Ldependency={file.parent}")
-            if message["target"]["name"] == "avrel" and file.suffix in (".rlib", ".rmeta"):
+            # The example's build script has another copy, with fewer features.
+            if "cli" in message["features"] and file.match("libavrel*.r*"):
                 flags.add(f"--extern=avrel={file}")
     return sorted(flags)
 

@@ -141,7 +141,8 @@ def fill(registry: Registry) -> None:
     assert connection.call("PUT", f"/config/{odd}", {"compatibility": "NONE"})[0] == 200
 
 
-def test_the_registry_is_browsed(page: Page, registry: Registry) -> None:
+# The registry comes first, so that it outlives a page that may still be loading its icon.
+def test_the_registry_is_browsed(registry: Registry, page: Page) -> None:
     fill(registry)
     response = page.goto(f"{registry.url}/ui")
     assert "default-src 'none'" in response.headers["content-security-policy"]
