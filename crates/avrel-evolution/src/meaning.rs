@@ -77,6 +77,15 @@ pub(crate) fn of_change(group: &Group, types: &Counterparts, change: &Change) ->
                 .fix(format!("if it is `{was}` renamed, add `\"aliases\": [\"{was}\"]`; otherwise move it"))
             })
         }),
+        (ChangeKind::FieldRemoved, _) => change.old_field.and_then(|at| {
+            let was = &old.fields()[at].name;
+            let is_old = |field: &Field| old.fields().iter().any(|it| it.name == field.name);
+            let is = &new.fields().iter().find(|it| it.aliases.contains(was) && is_old(it))?.name;
+            let message = format!(
+                "old data has both `{is}` and its alias `{was}`, and readers disagree on which to take"
+            );
+            Some(draft(&ALIAS_AMBIGUOUS, message).fix("remove the alias"))
+        }),
         _ => None,
     };
     Vec::from_iter(found)

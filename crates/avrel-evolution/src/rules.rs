@@ -79,6 +79,7 @@ rules! {
     UNIT_CHANGED Meaning "unit-changed" "The attribute `unit` changes or is removed.",
     DEFAULT_CHANGED Meaning "default-changed" "Data that lacks a field or a symbol is read as another value than before.",
     ALIAS_MISSING Meaning "alias-missing" "A field with a default takes the place and type of a removed one, with no alias for it.",
+    ALIAS_AMBIGUOUS Meaning "alias-ambiguous" "Old data has both a field and its new alias, and readers disagree on which to take.",
     SYMBOL_DEFAULTED Meaning "symbol-defaulted" "A removed symbol is read as the enum's default.",
     LOSSY_PROMOTION Meaning "lossy-promotion" "An integer is read as a type that rounds it, or bytes as text.",
     KEY_CHANGED Meaning "key-changed" "A topic's key or its `partition-field` fields change, so messages go to other partitions.",
