@@ -254,6 +254,7 @@ def test_pyarrows_files_become_avro(tmp_path: Path) -> None:
         "big": pa.array([2**64 - 1, 0], pa.uint64()),
         "word": pa.array(["a", None]).dictionary_encode(),
         "at": pa.array([1, 2], pa.timestamp("ms", "Europe/Oslo")),
+        "day": pa.array([datetime.date(1969, 7, 20), None], pa.date64()),
         "items": pa.array([[{"x": Decimal("1.5")}, None], None]),
         "pairs": pa.array([[("k", 1.5)], []], pa.map_(pa.string(), pa.float64())),
     }

@@ -96,8 +96,7 @@ fn plain(data_type: &DataType, name: &str, types: &mut Names) -> Result<Json> {
         {
             decimal(*precision, *scale)
         }
-        Date32 => logical("int", "date"),
-        Date64 => logical("long", "local-timestamp-millis"),
+        Date32 | Date64 => logical("int", "date"),
         Time32(_) => logical("int", "time-millis"),
         Time64(unit) => logical("long", &format!("time-{}", unit_name(unit))),
         Duration(unit) => logical("long", &format!("duration-{}", unit_name(unit))),

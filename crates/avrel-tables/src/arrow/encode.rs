@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use arrow_array::cast::AsArray;
+use arrow_array::temporal_conversions::MILLISECONDS_IN_DAY;
 use arrow_array::types::*;
 use arrow_array::{Array, ArrayRef, ArrowPrimitiveType};
 use arrow_schema::{DataType, TimeUnit};
@@ -88,7 +89,14 @@ fn present(schema: &Schema, array: &ArrayRef) -> Result<Write> {
         UInt8 => integers::<UInt8Type>(array, 1),
         UInt16 => integers::<UInt16Type>(array, 1),
         UInt32 => integers::<UInt32Type>(array, 1),
-        Int32 | Date32 | Time32(_) | Int64 | Date64 | Time64(_) | Timestamp(..) | Duration(_) => {
+        Date64 => numbers::<Date64Type>(array, |millis, out| {
+            let days = i32::try_from(millis / MILLISECONDS_IN_DAY)
+                .ok()
+                .filter(|_| millis % MILLISECONDS_IN_DAY == 0);
+            days.map(|it| out.int(it))
+                .ok_or_else(|| Error::invalid("the date is not a whole day that Avro can hold"))
+        }),
+        Int32 | Date32 | Time32(_) | Int64 | Time64(_) | Timestamp(..) | Duration(_) => {
             let is_seconds = matches!(
                 array.data_type(),
                 Time32(TimeUnit::Second) | Timestamp(TimeUnit::Second, _) | Duration(TimeUnit::Second)
