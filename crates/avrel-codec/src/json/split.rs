@@ -2,12 +2,11 @@
 
 use std::io::Read;
 
-use avrel_schema::Limits;
-
 use super::Scanner;
 use crate::{Error, ErrorKind, Result};
 
 const PIECE_BYTES: usize = 256 << 10;
+const SEPARATOR: &str = "a space or a new line after the value";
 
 /// A line, from 1, and how many characters of it came before.
 pub(crate) type Position = (u64, usize);
@@ -148,7 +147,9 @@ impl<R: Read> Splitter<R> {
                 if let Some(gap) = gap {
                     *structure = Structure { scanned: gap, ..Structure::default() };
                 }
-                structure.last_end(text, None).or(gap)
+                // Where it can, a line stays whole, since its end may show that its start is no value.
+                let end = structure.last_end(text, None);
+                end.filter(|&end| text[end - 1] == b'\n').or(gap).or(end)
             }
             Layout::ArrayStart => structure.last_end(text, Some(1)),
             Layout::ArrayRest => structure.last_end(text, Some(0)),
@@ -229,37 +230,36 @@ impl Piece {
 
     /// Goes on after a value that fails, and returns each such error with the value's text.
     ///
-    /// `read` is called once for each value, with an error for one that is not UTF-8. After broken syntax the next value is taken to start on the next line that is not indented. In an array that is an error.
+    /// `read` is called once for each value. It gets an error for one that is not UTF-8, or has broken syntax in it or after it on
+    /// its line. The next value is then taken to start on the next line that is not indented. In an array broken syntax is an error.
     pub fn for_each_tolerantly(
         &self,
+        max_depth: u32,
         mut read: impl FnMut(Result<&mut Scanner>) -> Result<()>,
     ) -> Result<Vec<(Error, &[u8])>> {
         let (is_text, mut failures) = (simdutf8::basic::from_utf8(&self.text).is_ok(), Vec::new());
-        let (mut placed, mut position) = (0, self.start);
+        let (mut placed, mut position, mut checked) = (0, self.start, 0);
+        let offset = |input: &Scanner| self.text.len() - input.rest.len();
         self.values(|input| {
             input.peek();
-            let (start, mut after) = (self.text.len() - input.rest.len(), input.clone());
-            let is_unreadable = || {
-                let mut ahead = input.clone();
-                _ = ahead.skip(u32::from(u8::MAX));
-                simdutf8::basic::from_utf8(&input.rest[..input.rest.len() - ahead.rest.len()]).is_err()
-            };
-            let Err(error) = read(if !is_text && is_unreadable() { Err(not_text()) } else { Ok(input) })
-            else {
-                return Ok(());
-            };
-            let fault = self.text.len() - input.rest.len();
-            let end = match after.skip(Limits::DEFAULT.max_depth) {
-                Ok(())
-                    if self.layout != Layout::Sequence
-                        || after.rest.first().is_none_or(u8::is_ascii_whitespace) =>
-                {
-                    self.text.len() - after.rest.len()
+            let (start, mut after) = (offset(input), input.clone());
+            let mut syntax = after.skip(max_depth);
+            let mut end = offset(&after);
+            if self.layout == Layout::Sequence && syntax.is_ok() && end > checked {
+                syntax = rest_of_line(self.text[end - 1], &mut after, max_depth);
+                checked = if syntax.is_ok() { offset(&after) } else { checked };
+            }
+            if syntax.is_err() {
+                input.rest = after.rest;
+                if self.layout != Layout::Sequence {
+                    return syntax;
                 }
-                _ if self.layout == Layout::Sequence => start + broken_len(&self.text[start..]),
-                _ => return Err(error),
-            };
-            let (at, text) = (fault.clamp(start, end), self.text[start..end].trim_ascii_end());
+                end = start + broken_len(&self.text[start..]);
+            }
+            let is_unreadable = !is_text && simdutf8::basic::from_utf8(&self.text[start..end]).is_err();
+            let value = if is_unreadable { Err(not_text()) } else { syntax.map(|()| &mut *input) };
+            let Err(error) = read(value) else { return Ok(()) };
+            let (at, text) = (offset(input).clamp(start, end), self.text[start..end].trim_ascii_end());
             (position, placed) = (advance(position, &self.text[placed..at]), at);
             failures.push((error.at_line(position.0, position.1 + 1), text));
             input.rest = &self.text[end..];
@@ -311,6 +311,24 @@ fn not_text() -> Error {
     Error::malformed("the text is not UTF-8; save the file as UTF-8")
 }
 
+/// Passes over what follows a value that ended in `last`. Unless that is more values, the first was only the start of something else.
+fn rest_of_line(mut last: u8, input: &mut Scanner, max_depth: u32) -> Result<()> {
+    loop {
+        let gap = input.rest.iter().take_while(|byte| b" \t\r".contains(byte)).count();
+        input.rest = &input.rest[gap..];
+        match (last, input.rest.first()) {
+            // Some streams have no line breaks at all.
+            (_, None | Some(b'\n')) | (b'}' | b']', Some(b'{' | b'[')) => return Ok(()),
+            (b'}' | b']' | b'"', _) => {}
+            _ if gap == 0 => return Err(input.syntax(SEPARATOR)),
+            _ => {}
+        }
+        let rest = input.rest;
+        input.skip(max_depth)?;
+        last = rest[rest.len() - input.rest.len() - 1];
+    }
+}
+
 /// Up to the line break before the next line that could start a value.
 fn broken_len(text: &[u8]) -> usize {
     memchr::memchr_iter(b'\n', text)
@@ -327,7 +345,7 @@ fn sequence<'p>(
         read(input)?;
         // Otherwise `1-2` would be two numbers.
         if is_word && input.rest.first().is_some_and(|next| !next.is_ascii_whitespace()) {
-            return Err(input.syntax("a space or a new line after the value"));
+            return Err(input.syntax(SEPARATOR));
         }
     }
     Ok(())

@@ -77,7 +77,7 @@ impl<'l> Router<'l> {
         if !self.options.keeps_rejects {
             return piece.for_each(|input| self.json(input, &mut datum, rows, notes));
         }
-        let rejects = piece.for_each_tolerantly(|input| {
+        let rejects = piece.for_each_tolerantly(self.options.limits.max_depth, |input| {
             self.json(input.inspect_err(|_| rows.messages += 1)?, &mut datum, rows, notes)
         })?;
         notes.rejects.extend(

@@ -141,10 +141,6 @@ impl Inference {
                 return Ok(());
             }
             *left -= 1;
-            if self.skips_invalid {
-                // Otherwise the start of a broken message would add its fields.
-                input.clone().skip(depth)?;
-            }
             let Some(envelope) = &self.envelope else { return reading.value(&mut unnamed, input, depth) };
             let message = envelope.open(input, depth)?;
             message.with_data(input, |data| {
@@ -152,7 +148,7 @@ impl Inference {
             })
         };
         match if self.skips_invalid {
-            piece.for_each_tolerantly(|input| read(input?)).map(drop)
+            piece.for_each_tolerantly(self.limits.max_depth, |input| read(input?)).map(drop)
         } else {
             piece.for_each(read)
         } {
