@@ -29,8 +29,8 @@ fn named_types(schema: &Schema) -> impl Iterator<Item = Schema> {
 fn merge(mut versions: Vec<Schema>) -> Option<Schema> {
     versions.sort_by_cached_key(|it| named_types(it).map(|ty| ty.root().children().count()).sum::<usize>());
     let lead = versions.last()?.clone();
-    let [all, own] =
-        [&versions[..], std::slice::from_ref(&lead)].map(|it| Merger::of(it).print(&lead).to_string());
+    let [all, own] = [&versions[..], std::slice::from_ref(&lead)]
+        .map(|it| Merger::of(it).place(std::slice::from_ref(&lead)).to_string());
     Some(if all == own { lead } else { Schema::parse_lenient(&all).unwrap_or(lead) })
 }
 
@@ -76,7 +76,25 @@ impl Merger {
         merger
     }
 
-    fn print(&mut self, schema: &Schema) -> Json {
+    /// The widest of the types at one place, with a branch for each of the others whose values it would change.
+    fn place(&mut self, types: &[Schema]) -> Json {
+        let widest = &types[widest(types)];
+        let (mut kept, all) = (branches(widest), Vec::from_iter(types.iter().flat_map(branches)));
+        for other in &all {
+            if kept.iter().any(|it| changes_values(other, it))
+                && kept.iter().all(|it| it.root().label() != other.root().label())
+            {
+                kept.push(other.clone());
+            }
+        }
+        match (&kept[..], widest.kind()) {
+            ([only], kind) if !matches!(kind, Kind::Union(_)) => self.print(only, &all),
+            _ => kept.iter().map(|it| self.print(it, &all)).collect(),
+        }
+    }
+
+    /// Prints one branch, out of `all` that the versions have at its place.
+    fn print(&mut self, schema: &Schema, all: &[Schema]) -> Json {
         let (ty, mut members) = (schema.root(), vec![("type", Json::from(schema.kind().keyword()))]);
         let name = ty.named().map(|_| Name::new(self.renames.latest(ty.label()), ""));
         let versions = name.as_ref().and_then(|it| self.versions.get(it.full()).cloned()).unwrap_or_default();
@@ -92,9 +110,12 @@ impl Merger {
             ]);
         }
         match &ty.kind {
-            Kind::Union(branches) => return branches.iter().map(|&id| self.print(&schema.at(id))).collect(),
-            &Kind::Array(items) => members.push(("items", self.print(&schema.at(items)))),
-            &Kind::Map(values) => members.push(("values", self.print(&schema.at(values)))),
+            Kind::Array(_) | Kind::Map(_) => {
+                let same = all.iter().filter(|it| it.root().label() == ty.label());
+                let inner = Vec::from_iter(same.flat_map(|it| it.root().children().map(|id| it.at(id))));
+                let key = if let Kind::Array(_) = ty.kind { "items" } else { "values" };
+                members.push((key, self.place(&inner)));
+            }
             Kind::Fixed(fixed) => {
                 members.push(("size", avrel_schema::json::Value::Integer(fixed.size as i64).into()))
             }
@@ -129,12 +150,13 @@ impl Merger {
             names.extend(same.is_empty().then_some(name));
             same.push((version, field));
         }
-        names.iter().filter_map(|name| self.field(name, &by_name[name], versions.len())).collect()
+        names.iter().map(|name| self.field(name, &by_name[name], versions.len())).collect()
     }
 
-    fn field(&mut self, name: &str, same: &[(&Schema, &Field)], versions: usize) -> Option<Json> {
-        let (version, widest) = same.iter().rev().max_by_key(|(version, it)| width(&version.at(it.ty)))?;
-        let (mut ty, mut default) = (self.print(&version.at(widest.ty)), widest.default.clone());
+    fn field(&mut self, name: &str, same: &[(&Schema, &Field)], versions: usize) -> Json {
+        let types = Vec::from_iter(same.iter().map(|(version, it)| version.at(it.ty)));
+        let widest = same[widest(&types)].1;
+        let (mut ty, mut default) = (self.place(&types), widest.default.clone());
         if same.len() < versions && default.is_none() {
             let branches = ty.as_array().map_or_else(|| vec![ty.clone()], <[Json]>::to_vec);
             let null = Json::object([("type", Json::from("null"))]);
@@ -147,8 +169,30 @@ impl Merger {
             same.iter().map(|it| it.1.name.as_str()).chain(named.aliases.iter().map(String::as_str)),
         );
         let members = [("name", name.into()), ("type", ty), ("aliases", aliases)];
-        Some(with_attributes(members.into_iter().chain(default.map(|it| ("default", it))), &named.attributes))
+        with_attributes(members.into_iter().chain(default.map(|it| ("default", it))), &named.attributes)
     }
+}
+
+fn branches(schema: &Schema) -> Vec<Schema> {
+    match schema.kind() {
+        Kind::Union(branches) => branches.iter().map(|&id| schema.at(id)).collect(),
+        _ => vec![schema.clone()],
+    }
+}
+
+/// Whether Avro would read one as the other, but round it or take a number's bytes for text.
+fn changes_values(writer: &Schema, reader: &Schema) -> bool {
+    match (writer.kind(), reader.kind()) {
+        (Kind::Int | Kind::Long, Kind::Float) | (Kind::Long, Kind::Double) => true,
+        (Kind::Bytes, Kind::String) => writer.root().logical.is_some(),
+        (Kind::String, Kind::Bytes) => reader.root().logical.is_some(),
+        _ => false,
+    }
+}
+
+/// The position of the first of the widest.
+fn widest(types: &[Schema]) -> usize {
+    (0..types.len()).rev().max_by_key(|&at| width(&types[at])).unwrap_or(0)
 }
 
 /// Orders types so that one comes after those whose values it holds. A plain type holds those of its logical ones.

@@ -77,7 +77,7 @@ impl<'l, 't> Writing<'l, 't> {
         let tables = evolve(&stored.tables, layout.tables()).map_err(|refused| {
             let message = format!(
                 "the target's tables cannot take this load, so nothing was written:\n  {}\n\
-                 A field that gains a second type becomes a column for each. Use a new target, or migrate a database's tables",
+                 Use a new target, or migrate a database's tables",
                 refused.join("\n  ")
             );
             Error::new(ErrorKind::Incompatible, message)

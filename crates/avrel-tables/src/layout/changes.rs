@@ -75,6 +75,15 @@ impl fmt::Display for Change<'_> {
             Change::AddColumn(table, column) => {
                 write!(f, "the column `{}.{}` is new", table.name, column.name)
             }
+            Change::DropColumn(table, old)
+                if table.columns.iter().any(|it| it.name.strip_suffix("__type") == Some(&old.name)) =>
+            {
+                write!(
+                    f,
+                    "the column `{}.{}` was {}, and would become a column for each of several types",
+                    table.name, old.name, old.scalar
+                )
+            }
             Change::DropColumn(table, column) => {
                 write!(f, "the column `{}.{}` is dropped", table.name, column.name)
             }

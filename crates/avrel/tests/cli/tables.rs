@@ -220,3 +220,51 @@ fn first_loads_into_one_target_take_turns() {
     assert_eq!((table.lines().count(), table.lines().next().unwrap().len()), (20_001, "_row,a,b,c,d".len()));
     assert_eq!(std::fs::read_dir(sandbox.path("new")).unwrap().count(), 1);
 }
+
+#[test]
+fn a_broken_line_is_rejected_whole_even_if_it_starts_with_a_value() {
+    let broken = [r#"{"id":7},"name":"x"}"#, "500 Internal Server Error", r#""id":7}"#, "2024-01-01 ERROR"];
+    let sandbox = Sandbox::new();
+    // Enough for some of the lines to lie across the end of a read.
+    let lines = broken.map(|line| format!("{{\"id\":1}} {{\"id\":1}}\r\n{line}\r\n")).concat();
+    sandbox.write("t.jsonl", lines.repeat(5_000));
+    sandbox.ok("flatten t.jsonl -o out --to csv --rejects rejects.jsonl");
+    let table = sandbox.read("out/t.csv");
+    assert_eq!((table.lines().next(), table.lines().count()), (Some("_row,id"), 40_001));
+    let rejects = sandbox.read("rejects.jsonl");
+    assert_eq!(rejects.lines().count(), 20_000);
+    for (reject, line) in rejects.lines().zip(broken.iter().cycle()) {
+        assert_eq!(serde_json::from_str::<serde_json::Value>(reject).unwrap()["message"], *line);
+    }
+}
+
+#[test]
+fn versions_get_a_column_each_where_one_type_would_change_the_others_values() {
+    for (old, new, wanted) in [
+        (("long", "16777217"), ("float", "0.5"), ["16777217", "0.5"]),
+        (("array<long>", "[9007199254740993]"), ("array<double>", "[0.5]"), ["9007199254740993", "0.5"]),
+        (("string", r#""12.5""#), ("decimal(9,2)", "0.65"), ["12.5", "0.65"]),
+        (("string", r#""12.5""#), ("decimal(9,2)?", "0.65"), ["12.5", "0.65"]),
+    ] {
+        let sandbox = Sandbox::new();
+        for (name, (ty, value)) in [("a", old), ("b", new)] {
+            sandbox.write(&format!("{name}.avdl"), format!("record R {{ {ty} x; }}"));
+            sandbox.write(&format!("{name}.jsonl"), format!("{{\"x\":{value}}}"));
+            sandbox.ok(&format!("convert {name}.jsonl {name}.avro --schema {name}.avdl"));
+        }
+        sandbox.ok("flatten a.avro b.avro -o out --to csv");
+        let table = sandbox.read(if old.0.starts_with("array") { "out/R_x.csv" } else { "out/R.csv" });
+        for (row, value) in table.lines().skip(1).zip(wanted) {
+            assert!(row.split(',').any(|cell| cell == value), "{table}");
+        }
+    }
+}
+
+#[test]
+fn a_column_that_gains_a_type_is_named_with_its_old_one() {
+    let sandbox = Sandbox::new();
+    sandbox.run_with("flatten - --name T -o t.sqlite", r#"{"price":10}"#).success();
+    sandbox
+        .run_with("flatten - --name T -o t.sqlite", r#"{"price":10.5}"#)
+        .fails_with(1, "`T.price` was long, and would become a column for each of several types");
+}
