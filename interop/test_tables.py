@@ -273,6 +273,36 @@ def test_pyarrows_files_become_avro(tmp_path: Path) -> None:
         assert pq.read_table(tmp_path / "back.parquet").to_pylist() == table.to_pylist()
 
 
+def test_a_partitioned_folder_keeps_its_partition_columns(target: Target, tmp_path: Path) -> None:
+    table = pa.table({"id": [1, 2], "day": ["a/b ø", None], "shop": [7, 7]})
+    pq.write_to_dataset(table, tmp_path / "k=v" / "T", partition_cols=["day", "shop"])
+    avrel("flatten", tmp_path / "k=v" / "T", *target.flags)
+    columns, rows = target.read("T")
+    assert columns == ["_row", "id", "day", "shop"]
+    assert {int(row[1]): (row[2] or None, row[3]) for row in rows} == {1: ("a/b ø", "7"), 2: (None, "7")}
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "words"),
+    [
+        ({"price $": [1], "price €": [2]}, {"price €": [20]}, "price__"),
+        ({"a_b": [1], "a b": [2]}, {"a b": [3], "c": [4], "d": [5]}, "a_b"),
+        ({"c": pa.array([1], pa.duration("ms"))}, {"c": pa.array([1], pa.duration("us"))}, "micros"),
+    ],
+)
+def test_values_never_land_in_a_column_of_others(
+    tmp_path: Path, first: dict[str, object], second: dict[str, object], words: str
+) -> None:
+    files = [tmp_path / "1.parquet", tmp_path / "2.parquet"]
+    for file, columns in zip(files, (first, second), strict=True):
+        pq.write_table(pa.table(columns), file)
+    avrel("flatten", files[0], "--name", "T", "-o", tmp_path / "later.sqlite")
+    for inputs, output in [(files, "together.sqlite"), (files[1:], "later.sqlite")]:
+        command = [AVREL, "flatten", *inputs, "--name", "T", "-o", tmp_path / output]
+        done = subprocess.run(command, capture_output=True, text=True)
+        assert (done.returncode, words in done.stderr) == (1, True), done.stderr
+
+
 def test_files_as_spark_and_feather_write_them(tmp_path: Path) -> None:
     table = pa.table(
         {"until": [[datetime.datetime(9999, 12, 31)]], "fine": pa.array([1], pa.timestamp("ns"))}

@@ -1,5 +1,6 @@
 //! Turns any text into names that Avro and SQL accept, and keeps them apart.
 
+use avrel_schema::Field;
 use foldhash::HashSet;
 use sha2::{Digest, Sha256};
 
@@ -7,6 +8,13 @@ use sha2::{Digest, Sha256};
 pub(crate) fn clean(text: &str) -> String {
     let name = text.replace(|character: char| !character.is_ascii_alphanumeric(), "_");
     if name.starts_with(|first: char| !first.is_ascii_digit()) { name } else { format!("_{name}") }
+}
+
+/// Whether a field is named by cleaning its key. Elsewhere another key may have been given the same name.
+pub(crate) fn is_named_after_key(field: &Field) -> bool {
+    let is_number = |rest: &str| rest.strip_prefix('_').is_some_and(|it| it.parse::<u32>().is_ok());
+    field.json_name() != field.name
+        && field.name.strip_prefix(&clean(field.json_name())).is_some_and(|it| it.is_empty() || is_number(it))
 }
 
 /// The name for a type of message. Cleaning would make most names in another script the same, so those end in a digest.

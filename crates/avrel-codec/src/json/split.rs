@@ -317,6 +317,10 @@ fn rest_of_line(mut last: u8, input: &mut Scanner, max_depth: u32) -> Result<()>
         let gap = input.rest.iter().take_while(|byte| b" \t\r".contains(byte)).count();
         input.rest = &input.rest[gap..];
         match (last, input.rest.first()) {
+            (_, Some(b'\n')) if matches!(input.rest.trim_ascii_start().first(), Some(b'}' | b']')) => {
+                input.peek();
+                return Err(input.syntax("a value"));
+            }
             // Some streams have no line breaks at all.
             (_, None | Some(b'\n')) | (b'}' | b']', Some(b'{' | b'[')) => return Ok(()),
             (b'}' | b']' | b'"', _) => {}

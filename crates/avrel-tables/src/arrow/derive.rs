@@ -3,7 +3,7 @@
 use arrow_schema::{DataType, Field, Fields, TimeUnit};
 use avrel_codec::{Error, Result};
 use avrel_schema::json::{Json, Value};
-use avrel_schema::{Field as AvroField, Schema};
+use avrel_schema::{Field as AvroField, Schema, Type};
 
 use super::nested::Nested;
 use crate::names::{Names, clean};
@@ -73,6 +73,11 @@ fn unit_name(unit: &TimeUnit) -> &'static str {
         TimeUnit::Microsecond => "micros",
         TimeUnit::Nanosecond => "nanos",
     }
+}
+
+/// That of a number that was an Arrow duration. Avro has no such type, so its rules let units mix.
+pub(crate) fn duration_unit(ty: &Type) -> Option<&str> {
+    ty.attributes.get("logicalType")?.as_str()?.strip_prefix("duration-")
 }
 
 fn plain(data_type: &DataType, name: &str, types: &mut Names) -> Result<Json> {

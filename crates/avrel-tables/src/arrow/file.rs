@@ -2,8 +2,11 @@
 
 use std::fs::File;
 use std::io::{BufReader, Read, Seek};
+use std::path::Path;
+use std::sync::Arc;
 
-use arrow_array::RecordBatchReader;
+use arrow_array::{RecordBatchReader, StringArray};
+use arrow_schema::{DataType, Field, Fields};
 use avrel_codec::binary::Encoder;
 use avrel_codec::container::StoredBlock;
 use avrel_codec::{Error, Result};
@@ -11,10 +14,24 @@ use avrel_schema::{Limits, Schema};
 
 use super::encode::{self, Write};
 
+/// A column's name, and its value in every row of a file.
+type Partition = (String, Option<String>);
+
+fn partitions(folders: &Path) -> Result<Vec<Partition>> {
+    let decoded = |text| {
+        percent_encoding::percent_decode_str(text).decode_utf8().map(String::from).map_err(Error::invalid)
+    };
+    let partition = |(key, value)| {
+        Ok((decoded(key)?, Some(decoded(value)?).filter(|it| it != "__HIVE_DEFAULT_PARTITION__")))
+    };
+    folders.iter().filter_map(|it| it.to_str()?.split_once('=')).map(partition).collect()
+}
+
 /// A Parquet file, or an Arrow IPC file or stream.
 pub struct ArrowFile {
     schema: Schema,
     batches: Box<dyn RecordBatchReader + Send>,
+    partitions: Vec<Partition>,
     /// The rows of the current batch that are left, and how to write one.
     current: Option<(std::ops::Range<usize>, Write)>,
     done: u64,
@@ -22,7 +39,12 @@ pub struct ArrowFile {
 
 impl ArrowFile {
     /// `name` is that of the record, if a schema has to be derived.
-    pub fn open(mut file: File, name: &str) -> Result<ArrowFile> {
+    pub fn open(file: File, name: &str) -> Result<ArrowFile> {
+        ArrowFile::open_part(file, name, Path::new(""))
+    }
+
+    /// Opens one file of a data set. Each of its `folders` that is named `KEY=VALUE` adds a column of text, as in Hive.
+    pub fn open_part(mut file: File, name: &str, folders: &Path) -> Result<ArrowFile> {
         let mut magic = Vec::new();
         (&file).take(4).read_to_end(&mut magic)?;
         file.rewind()?;
@@ -39,7 +61,18 @@ impl ArrowFile {
                 .map_err(Error::malformed)?,
             _ => return Err(Error::malformed("this is neither a Parquet nor an Arrow file")),
         };
-        Ok(ArrowFile { schema: super::derive::avro_schema(&arrow, name)?, batches, current: None, done: 0 })
+        let mut partitions = partitions(folders)?;
+        partitions.retain(|(key, _)| arrow.column_with_name(key).is_none());
+        let added = partitions.iter().map(|(key, _)| Arc::new(Field::new(key, DataType::Utf8, true)));
+        let fields = Fields::from_iter(arrow.fields().iter().cloned().chain(added));
+        let whole = arrow_schema::Schema::new_with_metadata(fields, arrow.metadata().clone());
+        Ok(ArrowFile {
+            schema: super::derive::avro_schema(&whole, name)?,
+            batches,
+            partitions,
+            current: None,
+            done: 0,
+        })
     }
 
     /// The Avro schema of its rows.
@@ -62,13 +95,14 @@ impl ArrowFile {
             let Some(batch) = self.batches.next().transpose().map_err(Error::malformed)? else {
                 return Ok(false);
             };
-            let is_record = self
-                .schema
-                .root()
-                .as_record()
-                .is_some_and(|record| record.fields.len() == batch.num_columns());
+            let repeated = |(_, value): &Partition| {
+                Arc::new(StringArray::from_iter(std::iter::repeat_n(value.as_deref(), batch.num_rows()))) as _
+            };
+            let columns =
+                Vec::from_iter(batch.columns().iter().cloned().chain(self.partitions.iter().map(repeated)));
+            let is_record = self.schema.root().as_record().is_some_and(|it| it.fields.len() == columns.len());
             let write = if is_record {
-                encode::members(&self.schema, batch.columns())
+                encode::members(&self.schema, &columns)
             } else {
                 encode::writer(&self.schema, batch.column(0))
             };

@@ -23,6 +23,7 @@ use avrel_codec::binary::{Decoder, Encoder};
 use avrel_codec::json::{Encoding, FromJson};
 use avrel_codec::{DatumReader, Result};
 use avrel_schema::{Limits, Schema};
+pub(crate) use derive::duration_unit;
 pub use file::ArrowFile;
 use nested::Nested;
 pub use parquet::basic::Compression;

@@ -8,12 +8,12 @@ use avrel_codec::container::StoredBlock;
 use avrel_codec::json::tokens::{Piece, Scanner};
 use avrel_codec::json::{Encoding, FromJson, ToJson};
 use avrel_codec::{DatumReader, Error, ErrorKind, Result};
-use avrel_schema::plan::{Action, Source, Step};
-use avrel_schema::{Kind, Plan, Reshape, Schema};
+use avrel_schema::{Kind, Reshape, Schema};
 
 use super::Options;
+use super::fit::Fit;
 use super::shred::Shredder;
-use crate::layout::{Layout, Root};
+use crate::layout::Layout;
 use crate::names::for_type;
 
 /// A message that gave no rows.
@@ -45,10 +45,15 @@ pub(super) struct Router<'l> {
 pub(super) struct AvroRoute {
     pub writer: DatumReader,
     /// One, or one for each branch of the writer's union.
-    branches: Vec<Result<(usize, DatumReader), String>>,
+    branches: Vec<Result<Branch, String>>,
     is_union: bool,
+}
+
+struct Branch {
+    root: usize,
+    datums: DatumReader,
     /// The writer's fields that the mapping lacks.
-    dropped: Vec<Vec<String>>,
+    dropped: Vec<String>,
 }
 
 impl<'l> Router<'l> {
@@ -146,7 +151,6 @@ impl<'l> Router<'l> {
         } else {
             vec![writer.clone()]
         };
-        let mut dropped = Vec::new();
         let branch = |written: &Schema| {
             let name = written.root().named().map_or(written.root().label(), |named| named.name.short());
             let by_full_name =
@@ -154,18 +158,18 @@ impl<'l> Router<'l> {
             let root = by_full_name
                 .or_else(|| self.root_named(name))
                 .or((roots.len() == 1 && !is_union).then_some(0));
-            dropped.push(root.map(|root| unmapped_fields(written, &roots[root])).unwrap_or_default());
             let root = root.ok_or_else(|| self.unknown_type(name))?;
-            if let Some(field) =
-                dropped.last().and_then(|it| it.first()).filter(|_| !self.options.drops_unknown)
-            {
+            let reader = roots[root].reshaped(|reshape| *reshape == Reshape::Drop);
+            let datums = DatumReader::resolving(written, &reader).with_limits(limits);
+            let Fit { unmapped, mistaken } = Fit::of(datums.plan());
+            mistaken.map_or(Ok(()), Err)?;
+            if let Some(field) = unmapped.first().filter(|_| !self.options.drops_unknown) {
                 return Err(format!("the mapping neither has nor ignores the field `{field}`"));
             }
-            let reader = roots[root].reshaped(|reshape| *reshape == Reshape::Drop);
-            Ok((root, DatumReader::resolving(written, &reader).with_limits(limits)))
+            Ok(Branch { root, datums, dropped: unmapped })
         };
         let branches = written.iter().map(branch).collect();
-        AvroRoute { writer: DatumReader::new(writer).with_limits(limits), branches, is_union, dropped }
+        AvroRoute { writer: DatumReader::new(writer).with_limits(limits), branches, is_union }
     }
 
     pub(super) fn avro_block(
@@ -210,7 +214,7 @@ impl<'l> Router<'l> {
     ) -> Result<()> {
         rows.messages += 1;
         let branch = if route.is_union { input.index(route.branches.len())? } else { 0 };
-        let (root, datums) =
+        let Branch { root, datums, dropped } =
             route.branches[branch].as_ref().map_err(|why| Error::new(ErrorKind::Incompatible, why))?;
         let root = &self.layout.roots[*root];
         input.scoped(|input| {
@@ -221,7 +225,7 @@ impl<'l> Router<'l> {
             datums.rewrite(input, scratch)?;
             rows.message(root, &mut Decoder::new(scratch.as_bytes(), &self.options.limits), false, &[])
         })?;
-        count(&mut notes.dropped, route.dropped[branch].clone());
+        count(&mut notes.dropped, dropped.clone());
         Ok(())
     }
 }
@@ -253,33 +257,4 @@ fn as_text(mut value: Scanner, max_depth: u32) -> Result<Option<Vec<u8>>> {
             value.skip(max_depth).map(|()| Some(start[..start.len() - value.rest().len()].to_vec()))
         }
     }
-}
-
-/// The writer's fields that reading it as a root's schema would pass over.
-fn unmapped_fields(writer: &Schema, root: &Root) -> Vec<String> {
-    fn visit(plan: &Plan, step: &Step, seen: &mut Vec<usize>, found: &mut Vec<String>) {
-        match &step.action {
-            Action::Array(inner) | Action::Map(inner) => visit(plan, inner, seen, found),
-            Action::Union(branches) => branches.iter().for_each(|branch| visit(plan, branch, seen, found)),
-            Action::Record(index) if !seen.contains(index) => {
-                seen.push(*index);
-                let record = &plan.writer().graph()[step.writer];
-                let ignored = plan.reader().graph()[step.reader].ignored_fields();
-                for field in &plan.records()[*index].fields {
-                    match field.source {
-                        Source::Drop if !ignored.contains(&record.fields()[field.position].json_name()) => {
-                            found.push(format!("{}.{}", record.label(), record.fields()[field.position].name))
-                        }
-                        Source::Next | Source::Marked(_) => visit(plan, &field.step, seen, found),
-                        _ => {}
-                    }
-                }
-            }
-            _ => {}
-        }
-    }
-    let (plan, mut found) =
-        (Plan::new(writer, &root.reshaped(|reshape| *reshape == Reshape::Drop)), Vec::new());
-    visit(&plan, plan.root(), &mut Vec::new(), &mut found);
-    found
 }

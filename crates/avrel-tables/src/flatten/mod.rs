@@ -18,6 +18,7 @@
 
 mod decrypt;
 mod deletions;
+mod fit;
 pub(crate) mod ledger;
 mod merge;
 mod messages;

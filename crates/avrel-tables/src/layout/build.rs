@@ -1,5 +1,6 @@
 //! Walks a mapping's records, and drafts a column and a step for each value.
 
+use avrel_schema::json::Json;
 use avrel_schema::limits::MAX_COLUMNS;
 use avrel_schema::source::Span;
 use avrel_schema::{Code, Diagnostic, Field, Graph, Kind, Record, Reshape, Schema, TypeId};
@@ -7,9 +8,10 @@ use avrel_schema::{Code, Diagnostic, Field, Graph, Kind, Record, Reshape, Schema
 use super::annotations::Annotator;
 use super::draft::{Draft, DraftColumn, Op, Origin};
 use super::{Column, Dialect, Layout, LayoutOptions, Mode, Root};
+use crate::arrow::duration_unit;
 use crate::leaf::Leaf;
 use crate::mapping::mistake;
-use crate::names::clean;
+use crate::names::{clean, is_named_after_key};
 use crate::{Mapping, Scalar};
 
 pub(super) struct Builder<'m> {
@@ -50,7 +52,9 @@ pub(super) struct At {
 
 impl At {
     pub(super) fn field(&self, field: &Field) -> At {
-        let names = || [&field.name].into_iter().chain(&field.aliases);
+        let key = (field.json_name() != field.name).then(|| Json::from(field.json_name()).to_string());
+        let (first, last) = if is_named_after_key(field) { (&key, &None) } else { (&None, &key) };
+        let names = || first.iter().chain([&field.name]).chain(&field.aliases).chain(last);
         let sources =
             self.sources.iter().flat_map(|source| names().map(move |name| format!("{source}.{name}")));
         At {
@@ -218,7 +222,10 @@ impl<'m> Builder<'m> {
 
     fn cell(&mut self, id: TypeId, at: &At) -> Op {
         let (ty, (leaf, scalar)) = (&self.graph()[id], Leaf::new(&self.schema.at(id)));
-        let column = self.column(at, scalar, "");
+        let column = match duration_unit(ty) {
+            Some(unit) => self.column(&at.with_source(&format!(" ({unit})")), scalar, ""),
+            None => self.column(at, scalar, ""),
+        };
         if !at.is_item
             && !matches!(scalar, Scalar::Null | Scalar::Float | Scalar::Double | Scalar::Json)
             && self.notes.take(&at.path, "isKey")

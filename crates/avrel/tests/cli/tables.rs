@@ -239,6 +239,15 @@ fn a_broken_line_is_rejected_whole_even_if_it_starts_with_a_value() {
 }
 
 #[test]
+fn no_part_of_a_broken_value_is_loaded_though_it_has_a_line_of_its_own() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.json", "{\n\"id\": 1,,\n\"o\":\n{\"id\": 77}\n}\n{\n\"id\": 2\n}\n");
+    sandbox.ok("flatten t.json -o out --to csv --rejects rejects.jsonl");
+    let table = sandbox.read("out/t.csv");
+    assert_eq!(Vec::from_iter(table.lines().filter_map(|row| row.split(',').nth(1))), ["id", "2"]);
+}
+
+#[test]
 fn versions_get_a_column_each_where_one_type_would_change_the_others_values() {
     for (old, new, wanted) in [
         (("long", "16777217"), ("float", "0.5"), ["16777217", "0.5"]),

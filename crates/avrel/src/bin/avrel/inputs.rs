@@ -23,6 +23,8 @@ pub struct Source {
     prints_records: bool,
     /// That of the record, for a file that has none.
     record_name: String,
+    /// Those between the folder that was named and the file.
+    folders: PathBuf,
 }
 
 impl Source {
@@ -42,11 +44,17 @@ impl Source {
             copy,
             prints_records: false,
             record_name: Inference::name_for(path),
+            folders: PathBuf::new(),
         })
     }
 
     pub fn with_record_name(self, record_name: String) -> Source {
         Source { record_name, ..self }
+    }
+
+    pub fn found_in(self, folder: &Path) -> Source {
+        let folders = self.path.strip_prefix(folder).ok().and_then(Path::parent).map(Path::to_owned);
+        Source { folders: folders.unwrap_or_default(), ..self }
     }
 
     /// Says whether its records go to standard output, where progress would get in their way.
@@ -59,7 +67,8 @@ impl Source {
         let path = self.copy.as_ref().map_or(self.path.as_path(), NamedTempFile::path);
         let unreadable = |error| Failure::file("read", &self.path, error);
         if let Some(FileFormat::Parquet | FileFormat::Arrow) = self.format {
-            let file = ArrowFile::open(File::open(path).map_err(unreadable)?, &self.record_name);
+            let file =
+                ArrowFile::open_part(File::open(path).map_err(unreadable)?, &self.record_name, &self.folders);
             return Ok(Input::Arrow(Box::new(self.named(file)?)));
         }
         let (mut rest, mut start) = (files::open_with_progress(path, self.prints_records)?, Vec::new());

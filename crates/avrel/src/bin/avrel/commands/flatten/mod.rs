@@ -156,9 +156,8 @@ impl Args {
         for given in &self.paths {
             let paths = files::expand(std::slice::from_ref(given), &[Avro, Json, Jsonl, Parquet, Arrow])?;
             for path in paths.iter().filter(|path| !given.is_dir() || !is_mapping(path)) {
-                sources.push(
-                    Source::new(path, self.from, are_read_twice)?.with_record_name(self.infer.name(given)),
-                );
+                let source = Source::new(path, self.from, are_read_twice)?;
+                sources.push(source.with_record_name(self.infer.name(given)).found_in(given));
             }
         }
         Ok(sources)
