@@ -1,5 +1,6 @@
 //! Finds the source files under a path, in an order that does not depend on the file system.
 
+use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -7,7 +8,7 @@ use avrel_schema::{Code, Diagnostic};
 use foldhash::HashSet;
 
 use crate::files::{FileKind, Files};
-use crate::output::{MANIFEST_PREFIX, PULL_MANIFEST};
+use crate::output::{MANIFEST_PREFIX, PULL_MANIFEST, manifest_entries};
 use crate::syntax::is_source_file;
 
 #[derive(Debug)]
@@ -89,23 +90,34 @@ impl<'a> Search<'a> {
             Ok(entries) => entries,
             Err(error) => return self.diagnostics.push(file_error("read", &folder.path, &error)),
         };
-        let is_output = entries.iter().any(|(name, _)| {
-            name != PULL_MANIFEST && name.as_encoded_bytes().starts_with(MANIFEST_PREFIX.as_bytes())
-        });
-        if is_output && !self.ancestors.is_empty() {
-            return;
-        }
         entries.sort_by(|a, b| a.0.cmp(&b.0));
         self.ancestors.push(folder.real.clone());
+        let (first, mut manifests) = (self.found.len(), Vec::new());
         for (name, kind) in entries {
             let text = name.to_string_lossy();
-            if !is_passed_over(&text) {
+            if text.starts_with(MANIFEST_PREFIX) && text != PULL_MANIFEST {
+                manifests.push(name);
+            } else if !is_passed_over(&text) {
                 let (path, real, relative) =
                     (folder.path.join(&name), folder.real.join(&name), folder.relative.join(&name));
                 self.entry(Found { path, real, relative }, kind, (self.is_wanted)(&text));
             }
         }
         self.ancestors.pop();
+        if !self.ancestors.is_empty() && self.found.len() > first {
+            manifests.iter().for_each(|name| self.leave_out_outputs(&folder, name));
+        }
+    }
+
+    fn leave_out_outputs(&mut self, folder: &Found, manifest: &OsStr) {
+        match self.files.read(&folder.real.join(manifest)) {
+            Ok(text) => {
+                let outputs: HashSet<_> =
+                    manifest_entries(&text).map(|(path, _)| folder.real.join(path)).collect();
+                self.found.retain(|it| !outputs.contains(&it.real));
+            }
+            Err(error) => self.diagnostics.push(file_error("read", &folder.path.join(manifest), &error)),
+        }
     }
 
     fn entry(&mut self, mut entry: Found, mut kind: FileKind, is_source: bool) {

@@ -15,7 +15,7 @@ use foldhash::{HashMap, HashSet};
 use crate::discover::file_error;
 use crate::load::map_all;
 
-/// A folder with such a file holds outputs, and is not searched for sources.
+/// Such a file lists outputs, which are not taken for sources.
 pub(crate) const MANIFEST_PREFIX: &str = ".avrel-output-";
 /// Except this one, which lists sources.
 pub(crate) const PULL_MANIFEST: &str = ".avrel-output-pull";
@@ -243,11 +243,7 @@ impl OutputFolder {
             Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
             other => other.map_err(|error| file_error("read", &path, &error))?,
         };
-        let entries = text.lines().filter_map(|line| {
-            let (checksum, path) = line.split_once(' ')?;
-            Some((PathBuf::from(path), u32::from_str_radix(checksum, 16).ok()?))
-        });
-        Ok(entries.filter(|(path, _)| stays_inside(path)).collect())
+        Ok(manifest_entries(&text).collect())
     }
 
     fn write_manifest(&self, staging: &Path, name: &Path, manifest: &Manifest) -> io::Result<()> {
@@ -262,6 +258,14 @@ impl OutputFolder {
         fs::write(staging.join(name), text)?;
         fs::rename(staging.join(name), self.path.join(name))
     }
+}
+
+pub(crate) fn manifest_entries(text: &str) -> impl Iterator<Item = (PathBuf, u32)> {
+    let entries = text.lines().filter_map(|line| {
+        let (checksum, path) = line.split_once(' ')?;
+        Some((PathBuf::from(path), u32::from_str_radix(checksum, 16).ok()?))
+    });
+    entries.filter(|(path, _)| stays_inside(path))
 }
 
 fn check_paths(paths: &[PathBuf]) -> Vec<Diagnostic> {
