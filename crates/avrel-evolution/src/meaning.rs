@@ -30,12 +30,21 @@ pub(crate) fn of_change(group: &Group, types: &Counterparts, change: &Change) ->
     };
     // The plan speaks for the logical types that Avro knows.
     let of_types = |old: &Type, new: &Type| {
-        if let (Kind::String, Some(Logical::Decimal { .. } | Logical::BigDecimal), None) =
-            (&old.kind, new.logical, old.logical)
+        if let (
+            Kind::String,
+            Some(logical @ (Logical::Uuid | Logical::Decimal { .. } | Logical::BigDecimal)),
+            None,
+        ) = (&old.kind, new.logical, old.logical)
         {
-            let message = "a `string` becomes a decimal, which takes its bytes for a binary number".into();
+            let message = match logical {
+                Logical::Uuid => {
+                    "a `string` becomes a UUID, and Java's classes refuse old text that is not one"
+                }
+                _ => "a `string` becomes a decimal, which takes its bytes for a binary number",
+            };
             return Some(
-                draft(&LOGICAL_TYPE_CHANGED, message).fix("keep it, and use a new field for the other"),
+                draft(&LOGICAL_TYPE_CHANGED, message.into())
+                    .fix("keep it, and use a new field for the other"),
             );
         }
         let is_unknown = old.logical.is_none() || new.logical.is_none();

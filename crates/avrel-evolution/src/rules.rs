@@ -75,7 +75,7 @@ rules! {
     SIZE_CHANGED Wire "size-changed" "A fixed type has another size.",
     MESSAGE_REMOVED Wire "message-removed" "A message, a subject or a protocol's call is gone.",
     TOO_COMPLEX Wire "too-complex" "The schemas are past the limit on a plan's steps.",
-    LOGICAL_TYPE_CHANGED Meaning "logical-type-changed" "A logical type is removed or becomes another, a scale or time unit changes, a precision shrinks, or text becomes a decimal.",
+    LOGICAL_TYPE_CHANGED Meaning "logical-type-changed" "A logical type is removed or becomes another, a scale or time unit changes, a precision shrinks, or text becomes a decimal or UUID.",
     UNIT_CHANGED Meaning "unit-changed" "The attribute `unit` changes or is removed.",
     DEFAULT_CHANGED Meaning "default-changed" "Data that lacks a field or a symbol is read as another value than before.",
     ALIAS_MISSING Meaning "alias-missing" "A field with a default takes the place and type of a removed one, with no alias for it.",

@@ -87,6 +87,7 @@ const CASES: &[(&str, &str, &str, &[&str])] = &[
         &["logical-type-changed T.a", "lossy-promotion T.a"],
     ),
     ("", "record T { int a = 0; }", "record T { int b = 0; }", &["alias-missing T.b"]),
+    ("", "record T { string a; }", "record T { uuid a; }", &["logical-type-changed T.a"]),
     ("", "record T { int a; int b; }", "record T { int @aliases([\"a\"]) b; }", &["alias-ambiguous T.a"]),
     ("", "record T { int a = 0; }", "record T { string b = \"\"; }", &[]),
     (
