@@ -18,7 +18,7 @@ const SPELLING: Spelling = Spelling { module: str::to_owned, ty: str::to_owned, 
 pub(crate) fn generate(types: &[Schema]) -> Result<Vec<File>> {
     if let Some(schema) = types.iter().find(|schema| names_in(schema).contains(&"__proto__")) {
         return Err(refuse(format!(
-            "`{}` has the name `__proto__`, which JavaScript keeps for itself",
+            "`{}` has a type, field or symbol named `__proto__`, which JavaScript keeps for itself",
             schema.root().label()
         )));
     }

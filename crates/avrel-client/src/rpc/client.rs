@@ -83,7 +83,13 @@ impl Client {
             return Ok(if ours.one_way {
                 Vec::new()
             } else {
-                server.translate(input.rest(), theirs.response, &self.protocol.schema(ours.response))?
+                let response =
+                    server.translate(input.rest(), theirs.response, &self.protocol.schema(ours.response));
+                response.map_err(|error| {
+                    let message =
+                        format!("the server ran `{}`, but its response cannot be read: {error}", ours.name);
+                    Error::new(error.kind(), message)
+                })?
             });
         };
         let thrown = usize::try_from(branch.saturating_sub(1)).ok().and_then(|at| theirs.errors.get(at));

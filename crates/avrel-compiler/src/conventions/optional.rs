@@ -65,11 +65,14 @@ impl Wrappers {
     fn wrap_field(&mut self, field: &mut Json, namespace: &str, found: &mut Vec<Diagnostic>) -> Option<()> {
         let chosen = field.as_object_mut()?.remove(NAME_KEY);
         let (field_name, span) = field.get("name").and_then(|name| Some((name.as_str()?, name.span)))?;
-        let ty = field.get("type")?;
+        let mut ty = field.get("type")?.clone();
+        if !self.is_one_output {
+            shorten_primitives(&mut ty, namespace);
+        }
         let wanted = chosen
             .as_ref()
             .and_then(Json::as_str)
-            .map_or_else(|| wrapper_name(field_name, ty), str::to_owned);
+            .map_or_else(|| wrapper_name(field_name, &ty), str::to_owned);
         let mut branches = ty.as_array().map_or_else(|| vec![ty.clone()], <[Json]>::to_vec);
         if !branches.iter().any(|branch| branch.as_str() == Some("null") || branch.value == Value::Null) {
             branches.insert(0, text("null", span));
@@ -124,6 +127,16 @@ impl Wrappers {
             span,
         )
     }
+}
+
+/// IDL spells `string` as `{"type": "string"}`, which must get the same wrapper.
+fn shorten_primitives(ty: &mut Json, namespace: &str) {
+    tree::change(Part::Type, ty, namespace, &mut |_, json| {
+        let only = json.as_object().filter(|it| it.iter().count() == 1).and_then(|it| it.get("type"));
+        if let Some(name) = only.filter(|it| it.as_str().and_then(primitive).is_some()) {
+            *json = name.clone();
+        }
+    });
 }
 
 fn wrapper_name(field_name: &str, ty: &Json) -> String {

@@ -90,3 +90,36 @@ fn the_deepest_schema_comes_back_from_yaml() {
     sandbox.write("chain.yaml", sandbox.ok("schema show chain.avdl --as yaml"));
     assert!(sandbox.ok("schema canonical chain.yaml") == sandbox.ok("schema canonical chain.avdl"));
 }
+
+#[test]
+fn sources_beside_outputs_are_still_read() {
+    let sandbox = Sandbox::new();
+    sandbox.write("src/avro/a.avdl", "record A { int x; }").ok("gen python . -o src");
+    sandbox.ok("build . -o out");
+    sandbox.run("check .").succeeds_with("Checked 1 file");
+    sandbox.write("out/b.avdl", "record B { C c; }").run("check .").fails_with(1, "out/b.avdl:1:12");
+}
+
+#[test]
+fn a_single_type_is_shown_as_itself_and_not_as_a_union() {
+    let sandbox = Sandbox::new();
+    sandbox.write("r.avdl", "record R { string a; }");
+    for (syntax, name) in [("json", "r.avsc"), ("yaml", "r.avsc.yaml")] {
+        sandbox.write(name, sandbox.ok(&format!("schema show r.avdl --as {syntax}")));
+        assert_eq!(sandbox.ok(&format!("schema canonical {name}")), sandbox.ok("schema canonical r.avdl"));
+    }
+}
+
+#[test]
+fn an_optional_value_has_one_wrapper_in_every_syntax() {
+    let sandbox = Sandbox::new();
+    sandbox.write("avrel.toml", "[conventions]\nnullable-optional = true\n");
+    sandbox.write("a.avdl", "record A { string @nullable_optional(true) email; }");
+    let field = r#"{"name": "phone", "type": "string", "nullable_optional": true}"#;
+    sandbox.write("b.avsc", format!(r#"{{"type": "record", "name": "B", "fields": [{field}]}}"#));
+    sandbox.ok("build -o out");
+    for name in ["out/A.avsc", "out/B.avsc"] {
+        let built: serde_json::Value = serde_json::from_str(&sandbox.read(name)).unwrap();
+        assert_eq!(built["fields"][0]["type"][1]["name"], "OptionalString");
+    }
+}

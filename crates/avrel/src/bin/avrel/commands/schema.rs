@@ -78,6 +78,10 @@ pub fn run(command: Command) -> Outcome {
             fingerprint + "\n"
         }
         Command::Show { source, syntax } => match (source.include.contents(&source.file, "stdin")?, syntax) {
+            (Contents::Types(ref types), Syntax::Json | Syntax::Yaml) if let [only] = &types[..] => {
+                let only = Contents::Schema(only.clone());
+                if let Syntax::Json = syntax { only.to_json_pretty() } else { only.to_yaml() }
+            }
             (contents, Syntax::Json) => contents.to_json_pretty(),
             (contents, Syntax::Yaml) => contents.to_yaml(),
             (contents, Syntax::Idl) => contents.to_idl(),
