@@ -90,8 +90,9 @@ impl<'r> Input<'r> {
         let (unwraps_array, bytes) = (matches!(self, Input::Json(_)), width.safe_bytes(width.all));
         match self {
             Input::Json(input) | Input::JsonLines(input) => {
-                let mut splitter =
-                    Splitter::new(input, unwraps_array, limits.max_block_bytes).piece_bytes(bytes);
+                let mut splitter = Splitter::new(input, unwraps_array, limits.max_block_bytes)
+                    .piece_bytes(bytes)
+                    .whole_lines();
                 Box::new(move || Ok(width.next_piece(&mut splitter)?.map(Chunk::Json)))
             }
             Input::Avro(mut reader) => Box::new(move || {

@@ -43,6 +43,7 @@ pub struct Splitter<R> {
     layout: Layout,
     /// Whether a leading `[` opens a list of the values, rather than the first of them.
     unwraps_array: bool,
+    keeps_lines: bool,
     max_bytes: usize,
     is_done: bool,
 }
@@ -59,6 +60,7 @@ impl<R: Read> Splitter<R> {
             position: (1, 0),
             layout,
             unwraps_array,
+            keeps_lines: false,
             max_bytes,
             is_done: false,
         }
@@ -67,6 +69,11 @@ impl<R: Read> Splitter<R> {
     /// Sets about how large the pieces are.
     pub fn piece_bytes(self, piece_bytes: usize) -> Self {
         Splitter { piece_bytes, ..self }
+    }
+
+    /// Cuts only at line breaks where it can, for [`Piece::for_each_tolerantly`]. A value may then wait for the end of its line.
+    pub fn whole_lines(self) -> Self {
+        Splitter { keeps_lines: true, ..self }
     }
 
     /// Fills `piece`, unless the input has ended. It returns as soon as it has a value, so a slow pipe is not held up.
@@ -147,9 +154,8 @@ impl<R: Read> Splitter<R> {
                 if let Some(gap) = gap {
                     *structure = Structure { scanned: gap, ..Structure::default() };
                 }
-                // Where it can, a line stays whole, since its end may show that its start is no value.
                 let end = structure.last_end(text, None);
-                end.filter(|&end| text[end - 1] == b'\n').or(gap).or(end)
+                end.filter(|&end| !self.keeps_lines || text[end - 1] == b'\n').or(gap).or(end)
             }
             Layout::ArrayStart => structure.last_end(text, Some(1)),
             Layout::ArrayRest => structure.last_end(text, Some(0)),
@@ -238,7 +244,7 @@ impl Piece {
         mut read: impl FnMut(Result<&mut Scanner>) -> Result<()>,
     ) -> Result<Vec<(Error, &[u8])>> {
         let (is_text, mut failures) = (simdutf8::basic::from_utf8(&self.text).is_ok(), Vec::new());
-        let (mut placed, mut position, mut checked) = (0, self.start, 0);
+        let (mut placed, mut position, mut checked, mut follows_broken) = (0, self.start, 0, false);
         let offset = |input: &Scanner| self.text.len() - input.rest.len();
         self.values(|input| {
             input.peek();
@@ -249,7 +255,12 @@ impl Piece {
                 syntax = rest_of_line(self.text[end - 1], &mut after, max_depth);
                 checked = if syntax.is_ok() { offset(&after) } else { checked };
             }
-            if syntax.is_err() {
+            // Between broken text and a closing bracket, it is the inside of the same message.
+            if follows_broken && syntax.is_ok() && matches!(after.peek(), b'}' | b']') {
+                syntax = Err(after.syntax("a value"));
+            }
+            follows_broken = syntax.is_err();
+            if follows_broken {
                 input.rest = after.rest;
                 if self.layout != Layout::Sequence {
                     return syntax;
@@ -317,10 +328,6 @@ fn rest_of_line(mut last: u8, input: &mut Scanner, max_depth: u32) -> Result<()>
         let gap = input.rest.iter().take_while(|byte| b" \t\r".contains(byte)).count();
         input.rest = &input.rest[gap..];
         match (last, input.rest.first()) {
-            (_, Some(b'\n')) if matches!(input.rest.trim_ascii_start().first(), Some(b'}' | b']')) => {
-                input.peek();
-                return Err(input.syntax("a value"));
-            }
             // Some streams have no line breaks at all.
             (_, None | Some(b'\n')) | (b'}' | b']', Some(b'{' | b'[')) => return Ok(()),
             (b'}' | b']' | b'"', _) => {}

@@ -8,7 +8,7 @@ use avrel_codec::container::StoredBlock;
 use avrel_codec::json::tokens::{Piece, Scanner};
 use avrel_codec::json::{Encoding, FromJson, ToJson};
 use avrel_codec::{DatumReader, Error, ErrorKind, Result};
-use avrel_schema::{Kind, Reshape, Schema};
+use avrel_schema::{Kind, Limits, Reshape, Schema};
 
 use super::Options;
 use super::fit::Fit;
@@ -82,7 +82,9 @@ impl<'l> Router<'l> {
         if !self.options.keeps_rejects {
             return piece.for_each(|input| self.json(input, &mut datum, rows, notes));
         }
-        let rejects = piece.for_each_tolerantly(self.options.limits.max_depth, |input| {
+        // The depth is checked as a message is read, when the labels of its unions do not count.
+        let depth = self.options.limits.max_depth.max(Limits::DEFAULT.max_depth).saturating_mul(2);
+        let rejects = piece.for_each_tolerantly(depth, |input| {
             self.json(input.inspect_err(|_| rows.messages += 1)?, &mut datum, rows, notes)
         })?;
         notes.rejects.extend(
