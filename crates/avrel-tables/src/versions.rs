@@ -1,5 +1,6 @@
 //! One schema that reads the data of several versions of a type.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use avrel_schema::json::{Json, Object};
@@ -80,7 +81,9 @@ impl Merger {
     fn place(&mut self, types: &[Schema]) -> Json {
         let widest = &types[widest(types)];
         let (mut kept, all) = (branches(widest), Vec::from_iter(types.iter().flat_map(branches)));
-        for other in &all {
+        let mut widest_first = Vec::from_iter(&all);
+        widest_first.sort_by_cached_key(|it| Reverse(width(it)));
+        for other in widest_first {
             if kept.iter().any(|it| changes_values(other, it))
                 && kept.iter().all(|it| it.root().label() != other.root().label())
             {
@@ -220,6 +223,19 @@ mod tests {
 
     fn record(name: &str, fields: &str) -> String {
         format!(r#"{{"type": "record", "name": {name}, "fields": [{fields}]}}"#)
+    }
+
+    #[test]
+    fn an_added_branch_is_the_widest_of_its_kind() {
+        let types = [r#""long""#, r#"{"type": "long", "logicalType": "timestamp-millis"}"#, r#""double""#];
+        let mut versions: Vec<Schema> = types
+            .map(|ty| record(r#""R""#, &format!(r#"{{"name": "x", "type": {ty}}}"#)).parse().unwrap())
+            .into();
+        for _ in 0..3 {
+            versions.rotate_left(1);
+            let merged = &fullest(versions.clone())[0];
+            assert_eq!(merged.at(merged.root().fields()[0].ty).to_string(), r#"["double","long"]"#);
+        }
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use arrow_schema::{DataType, Field, Fields, TimeUnit};
 use avrel_codec::{Error, Result};
-use avrel_schema::json::{Json, Value};
+use avrel_schema::json::{self, Dialect, Json, Value};
 use avrel_schema::{Field as AvroField, Schema, Type};
 
 use super::nested::Nested;
@@ -18,6 +18,29 @@ pub(super) fn avro_schema(arrow: &arrow_schema::Schema, name: &str) -> Result<Sc
     }
     let tree = record(arrow.fields(), name, &mut Names::for_sql(usize::MAX))?;
     Ok(Schema::parse(&tree.to_string())?)
+}
+
+/// A record with more fields of optional text.
+pub(super) fn with_text_fields<'k>(schema: &Schema, keys: impl Iterator<Item = &'k str>) -> Result<Schema> {
+    let mut tree = json::parse(&schema.to_string(), Dialect::Json, Default::default(), &mut Vec::new())
+        .unwrap_or("null".into());
+    let Some(Json { value: Value::Array(fields), .. }) = tree.get_mut("fields") else {
+        return Err(Error::invalid("its rows are not records, so its folders cannot add columns"));
+    };
+    let mut names = Names::exact();
+    schema.root().fields().iter().for_each(|field| _ = names.take(&field.name));
+    for key in keys {
+        let name = names.take_numbered(&clean(key));
+        let members = [
+            ("name", name.as_str().into()),
+            ("type", Json::from_iter(["null", "string"].map(Json::from))),
+            ("default", Value::Null.into()),
+        ];
+        fields.push(Json::object(
+            members.into_iter().chain((name != key).then(|| (AvroField::JSON_NAME, key.into()))),
+        ));
+    }
+    Ok(Schema::parse_lenient(&tree.to_string())?)
 }
 
 fn record(fields: &Fields, name: &str, types: &mut Names) -> Result<Json> {

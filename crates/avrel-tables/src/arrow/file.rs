@@ -6,12 +6,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use arrow_array::{RecordBatchReader, StringArray};
-use arrow_schema::{DataType, Field, Fields};
 use avrel_codec::binary::Encoder;
 use avrel_codec::container::StoredBlock;
 use avrel_codec::{Error, Result};
 use avrel_schema::{Limits, Schema};
 
+use super::derive::{avro_schema, with_text_fields};
 use super::encode::{self, Write};
 
 /// A column's name, and its value in every row of a file.
@@ -63,16 +63,11 @@ impl ArrowFile {
         };
         let mut partitions = partitions(folders)?;
         partitions.retain(|(key, _)| arrow.column_with_name(key).is_none());
-        let added = partitions.iter().map(|(key, _)| Arc::new(Field::new(key, DataType::Utf8, true)));
-        let fields = Fields::from_iter(arrow.fields().iter().cloned().chain(added));
-        let whole = arrow_schema::Schema::new_with_metadata(fields, arrow.metadata().clone());
-        Ok(ArrowFile {
-            schema: super::derive::avro_schema(&whole, name)?,
-            batches,
-            partitions,
-            current: None,
-            done: 0,
-        })
+        let mut schema = avro_schema(&arrow, name)?;
+        if !partitions.is_empty() {
+            schema = with_text_fields(&schema, partitions.iter().map(|(key, _)| key.as_str()))?;
+        }
+        Ok(ArrowFile { schema, batches, partitions, current: None, done: 0 })
     }
 
     /// The Avro schema of its rows.
