@@ -9,10 +9,11 @@ use avrel_codec::json::tokens::Scanner;
 use avrel_codec::json::{Encoding, FromJson};
 use avrel_schema::{Limits, Schema};
 
+use super::decrypt::{Ciphertext, Decryptor};
 use crate::cells::Cells;
 use crate::layout::Root;
 use crate::leaf::Leaf;
-use crate::{Column, Layout, Mode, failed};
+use crate::{Column, Layout, Mode, Scalar, failed};
 
 /// The keys that one root table is to lose.
 pub(super) struct Deletions {
@@ -28,18 +29,36 @@ struct Part {
     json: FromJson,
     leaf: Leaf,
     cells: Cells,
+    decryptor: Option<Arc<dyn Decryptor>>,
+}
+
+impl Part {
+    /// A topic's key may be encrypted as its field is, or be plain.
+    fn decrypt(&mut self, row: usize) {
+        let Some(decryptor) = &self.decryptor else { return };
+        let (cell, is_text) = (self.cells.get(row), self.column.scalar == Scalar::Text);
+        let text = str::from_utf8(cell).ok().filter(|_| is_text);
+        let plain = decryptor.decrypt(text.map_or(Ciphertext::Bytes(cell), Ciphertext::Text));
+        if let Some(plain) = plain.filter(|plain| !is_text || str::from_utf8(plain).is_ok()) {
+            self.cells.truncate(row);
+            self.cells.put_bytes(row, &plain);
+        }
+    }
 }
 
 impl Deletions {
     /// One for each root whose rows have keys of their own.
-    pub(super) fn of(layout: &Layout) -> Vec<Deletions> {
+    pub(super) fn of(layout: &Layout, decryptors: &[Option<Arc<dyn Decryptor>>]) -> Vec<Deletions> {
         let of_root = |root: &Root| {
             let table = layout.drafts[root.draft].table.filter(|_| layout.mode() == Mode::Merge)?;
             let part = |(_, column): (usize, &Column)| {
                 let ty = column.source.split('.').try_fold(root.schema.clone(), field_type)?;
                 let (json, cells) =
                     (FromJson::new(&ty, Encoding::Plain), Cells::new(&column.scalar.data_type()));
-                Some(Part { column: column.clone(), json, leaf: Leaf::new(&ty).0, cells })
+                let draft = &layout.drafts[root.draft];
+                let own = &draft.columns[*draft.by_source.get(&column.source)?];
+                let decryptor = own.decryptor.and_then(|at| decryptors[at].clone());
+                Some(Part { column: column.clone(), json, leaf: Leaf::new(&ty).0, cells, decryptor })
             };
             let parts = layout.tables()[table].key().map(part).collect::<Option<_>>()?;
             Some(Deletions { table, draft: root.draft, parts, positions: Vec::new() })
@@ -75,6 +94,7 @@ impl Deletions {
                 .map_err(|error| error.in_field(name).in_field("key"))
         });
         read.inspect_err(|_| self.parts.iter_mut().for_each(|part| part.cells.truncate(row)))?;
+        self.parts.iter_mut().for_each(|part| part.decrypt(row));
         self.positions.push(position);
         Ok(true)
     }

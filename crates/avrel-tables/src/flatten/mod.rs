@@ -202,7 +202,8 @@ impl<'l, 't> Load<'l, 't> {
         let (limits, summary) = (&reading.options.limits, &mut writing.summary);
         let routes: Vec<AvroRoute> = writers.iter().map(|writer| reading.router.avro_route(writer)).collect();
         let deleted = messages.iter().filter(|it| matches!(it, Message::Deletion(_))).count();
-        let mut deletions = if deleted > 0 { Deletions::of(reading.layout) } else { Vec::new() };
+        let mut deletions =
+            if deleted > 0 { Deletions::of(reading.layout, &reading.decryptors) } else { Vec::new() };
         let mut failures = Vec::new();
         let outcome = workers.run(|| {
             reading.shred(|rows, notes| {

@@ -1,6 +1,5 @@
 //! Walks a mapping's records, and drafts a column and a step for each value.
 
-use avrel_schema::json::Json;
 use avrel_schema::limits::MAX_COLUMNS;
 use avrel_schema::source::Span;
 use avrel_schema::{Code, Diagnostic, Field, Graph, Kind, Record, Reshape, Schema, TypeId};
@@ -38,6 +37,8 @@ pub(super) struct At {
     pub name: Vec<String>,
     /// Its path from its table's source, and those under its fields' aliases.
     pub sources: Vec<String>,
+    /// The keys that fields on the way to it were named after.
+    pub keys: Vec<String>,
     /// Its path in annotations.
     pub path: String,
     /// The fields that lead to it from the root.
@@ -52,14 +53,14 @@ pub(super) struct At {
 
 impl At {
     pub(super) fn field(&self, field: &Field) -> At {
-        let key = (field.json_name() != field.name).then(|| Json::from(field.json_name()).to_string());
-        let (first, last) = if is_named_after_key(field) { (&key, &None) } else { (&None, &key) };
-        let names = || first.iter().chain([&field.name]).chain(&field.aliases).chain(last);
+        let names = || [&field.name].into_iter().chain(&field.aliases);
+        let key = is_named_after_key(field).then(|| field.json_name().to_owned());
         let sources =
             self.sources.iter().flat_map(|source| names().map(move |name| format!("{source}.{name}")));
         At {
             name: [&self.name[..], std::slice::from_ref(&field.name)].concat(),
             sources: sources.take(16).collect(),
+            keys: self.keys.iter().cloned().chain(key).collect(),
             path: format!("{}.{}", self.path, field.name),
             fields: [&self.fields[..], std::slice::from_ref(&field.name)].concat(),
             is_item: false,
@@ -190,8 +191,9 @@ impl<'m> Builder<'m> {
                     is_nullable,
                     span: at.span,
                     former_sources: sources.collect(),
+                    keys: at.keys.clone(),
                 };
-                draft.columns.push(DraftColumn { column, rank });
+                draft.columns.push(DraftColumn { column, rank, decryptor: None });
             }
         }
         self.touched.push((at.draft, position));
@@ -242,6 +244,7 @@ impl<'m> Builder<'m> {
             && self.notes.take(&at.path, "isEncrypted")
         {
             let name = self.notes.take_name(&at.path, "encryptionName").map_or("default", |(name, _)| name);
+            self.drafts[at.draft].columns[column].decryptor = Some(self.decryptors.len());
             self.decryptors.push(name.to_owned());
             return Op::Decrypt {
                 column,
@@ -320,7 +323,7 @@ impl<'m> Builder<'m> {
         branches.iter().for_each(|&id| *uses.entry(short(id)).or_default() += 1);
         let has_null = branches.iter().any(|&id| is_null(id));
         let column = self.column(
-            &At { is_nullable: at.is_nullable || has_null, ..at.with_source(" (type)") },
+            &At { is_nullable: at.is_nullable || has_null, ..at.with_source(super::BRANCH) },
             Scalar::Text,
             "__type",
         );

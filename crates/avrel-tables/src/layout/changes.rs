@@ -75,9 +75,7 @@ impl fmt::Display for Change<'_> {
             Change::AddColumn(table, column) => {
                 write!(f, "the column `{}.{}` is new", table.name, column.name)
             }
-            Change::DropColumn(table, old)
-                if table.columns.iter().any(|it| it.name.strip_suffix("__type") == Some(&old.name)) =>
-            {
+            Change::DropColumn(table, old) if is_split(old, table) => {
                 write!(
                     f,
                     "the column `{}.{}` was {}, and would become a column for each of several types",
@@ -104,6 +102,18 @@ impl fmt::Display for Change<'_> {
             }
         }
     }
+}
+
+/// Whether a column's values would go to one column for each type.
+fn is_split(old: &Column, new: &Table) -> bool {
+    new.columns.iter().any(|it| it.source.strip_suffix(super::BRANCH) == Some(&old.source))
+}
+
+/// The other way round.
+fn is_joined(old: &Column, new: &Table) -> bool {
+    old.source
+        .strip_suffix(super::BRANCH)
+        .is_some_and(|source| new.columns.iter().any(|it| it.source == source && it.scalar != Scalar::Null))
 }
 
 fn same_name(left: &str, right: &str) -> bool {
@@ -172,18 +182,47 @@ fn column_changes<'a>(before: &'a Table, table: &'a Table, found: &mut Vec<Chang
     );
 }
 
+/// The columns that would get the values of another key, which cleans to the same name.
+fn other_keys(stored: &Table, new: &Table) -> Vec<String> {
+    let has =
+        |table: &Table, keys: &[String]| !keys.is_empty() && table.columns.iter().any(|it| it.keys == keys);
+    let shown = |it: &Column| if it.keys.is_empty() { it.source.clone() } else { it.keys.join(".") };
+    let by_source: foldhash::HashMap<_, _> = stored.columns.iter().map(|it| (&it.source, it)).collect();
+    let pairs = new.columns.iter().filter_map(|it| Some((*by_source.get(&it.source)?, it)));
+    pairs
+        .filter(|(old, it)| {
+            let are_both_cleaned = !old.keys.is_empty() && !it.keys.is_empty();
+            old.keys != it.keys && (are_both_cleaned || has(stored, &it.keys) || has(new, &old.keys))
+        })
+        .map(|(old, it)| {
+            format!(
+                "the column `{}.{}` holds `{}`, and would hold `{}`",
+                new.name,
+                old.name,
+                shown(old),
+                shown(it)
+            )
+        })
+        .collect()
+}
+
 /// The stored tables with what a new layout adds, or else the differences that keep it from being loaded into them.
 ///
 /// What the layout lacks stays as it is, and a nullable column that it lacks gets nulls.
 pub fn evolve(stored: &[Table], new: &[Table]) -> Result<Vec<Table>, Vec<String>> {
     let is_harmless = |change: &Change| match change {
         Change::DropTable(_) => true,
+        Change::DropColumn(table, old) if is_joined(old, table) => false,
+        Change::DropColumn(table, old) if is_split(old, table) => old.scalar == Scalar::Null,
         Change::DropColumn(_, column) => column.is_nullable || column.source.ends_with(super::PRESENCE),
         Change::RetypeColumn { old, new, .. } if new.scalar == Scalar::Null => !old.is_key,
         other => other.is_additive(),
     };
-    let refused: Vec<String> =
+    let mut refused: Vec<String> =
         changes(stored, new).iter().filter(|change| !is_harmless(change)).map(Change::to_string).collect();
+    for table in new {
+        refused.extend(stored.iter().filter(|it| it.name == table.name).flat_map(|it| other_keys(it, table)));
+    }
     if !refused.is_empty() {
         return Err(refused);
     }
@@ -198,8 +237,15 @@ pub fn evolve(stored: &[Table], new: &[Table]) -> Result<Vec<Table>, Vec<String>
         }
         for column in &table.columns {
             match known.columns.iter_mut().find(|known| known.name == column.name) {
-                Some(known) if known.scalar == Scalar::Null => known.scalar = column.scalar,
-                Some(known) => known.is_nullable |= column.is_nullable,
+                Some(known) => {
+                    known.is_nullable |= column.is_nullable;
+                    if known.scalar == Scalar::Null {
+                        known.scalar = column.scalar;
+                    }
+                    if known.keys.is_empty() {
+                        known.keys.clone_from(&column.keys);
+                    }
+                }
                 None => known.columns.push(Column { is_nullable: true, ..column.clone() }),
             }
         }

@@ -240,6 +240,7 @@ impl<'m> Builder<'m> {
             sources: vec![String::new()],
             path: at.path.clone(),
             fields: at.fields.clone(),
+            keys: at.keys.clone(),
             span: at.span,
             ..At::default()
         };

@@ -83,6 +83,7 @@ pub(crate) struct Draft {
 
 pub(crate) struct DraftColumn {
     pub column: Column,
+    pub decryptor: Option<usize>,
     /// Of the columns that want one name, the least gets it.
     pub rank: (usize, bool),
 }

@@ -91,6 +91,9 @@ pub struct Column {
     /// The sources that it had under its fields' aliases.
     #[serde(skip)]
     pub(crate) former_sources: Vec<String>,
+    /// The keys that were cleaned into its source, which other keys may clean to as well.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) keys: Vec<String>,
 }
 
 /// Columns that hold the key of another table.
@@ -110,6 +113,8 @@ pub(crate) const ROW: &str = "_row";
 
 /// Ends the source of a column that says whether a value is null.
 const PRESENCE: &str = " (present)";
+/// Ends the source of a column that names a union's branch.
+const BRANCH: &str = " (type)";
 
 impl Table {
     /// The columns of its key, with their positions.

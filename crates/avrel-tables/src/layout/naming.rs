@@ -165,7 +165,7 @@ fn columns(
             holder.key().map(|(_, column)| inherited(holder, column)).map(|column| (column, (0, false))),
         );
     } else if draft.key.first().is_some_and(|(_, column)| column.is_none()) {
-        let (span, former_sources) = Default::default();
+        let (span, former_sources, keys) = Default::default();
         let row = Column {
             name: ROW.into(),
             source: ROW_SOURCE.into(),
@@ -174,6 +174,7 @@ fn columns(
             is_nullable: false,
             span,
             former_sources,
+            keys,
         };
         columns.push((row, (0, false)));
     }

@@ -303,6 +303,27 @@ fn a_tombstone_deletes_a_row_only_if_its_key_is_the_tables() {
 }
 
 #[test]
+fn a_tombstone_with_an_encrypted_key_deletes_the_decrypted_row() {
+    // Test case 14 of the GCM specification: a zero key and nonce, and sixteen zero bytes.
+    let (cluster, sealed) = (Cluster::new(), "AAAAAAAAAAAAAAAAzqdAPU1ga24HTsXTuvOdGNDRyKeZmWvwJluYtdSKuRk=");
+    let schema = r#"{"type": "record", "name": "S", "fields": [{"name": "id", "type": "string"}]}"#;
+    let notes = r#"[{"path": "S.id", "isKey": true, "isEncrypted": true}]"#;
+    cluster.sandbox.write("m.json", format!(r#"{{"avroSchema": [{schema}], "annotations": {notes}}}"#));
+    cluster.sandbox.write("s.avsc", schema).write("keys", format!("default={}=", "A".repeat(43)));
+    for (value, rows) in [(format!(r#"{{"id":"{sealed}"}}"#), 1), ("null".into(), 0)] {
+        let line = format!(r#"{{"key":"{sealed}","value":{value}}}"#);
+        cluster.run("kafka produce t --envelope --schema s.avsc --register", &line).success();
+        cluster
+            .run(
+                "flatten --topic t --until-end --mapping m.json --keys keys --key-field id --to csv -o a",
+                "",
+            )
+            .success();
+        assert_eq!(cluster.sandbox.read("a/S.csv").lines().count(), 1 + rows);
+    }
+}
+
+#[test]
 fn other_tables_do_not_take_over_a_topics_offsets() {
     let cluster = Cluster::new();
     cluster.send_raw(b"{\"a\": 1}");

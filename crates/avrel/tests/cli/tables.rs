@@ -272,8 +272,31 @@ fn versions_get_a_column_each_where_one_type_would_change_the_others_values() {
 #[test]
 fn a_column_that_gains_a_type_is_named_with_its_old_one() {
     let sandbox = Sandbox::new();
-    sandbox.run_with("flatten - --name T -o t.sqlite", r#"{"price":10}"#).success();
+    sandbox.run_with("flatten - --name T -o t.sqlite", r#"{"price":10} {"price":null}"#).success();
     sandbox
         .run_with("flatten - --name T -o t.sqlite", r#"{"price":10.5}"#)
         .fails_with(1, "`T.price` was long, and would become a column for each of several types");
+}
+
+#[test]
+fn rejects_hold_no_good_message() {
+    let sandbox = Sandbox::new();
+    sandbox.write("l.avdl", "record L { L? next; }");
+    let deep = format!("{}{{\"next\":null}}{}", r#"{"next":{"L":"#.repeat(300), "}}".repeat(300));
+    sandbox.write("l.jsonl", format!("{deep}\n}}\n{deep}\n"));
+    sandbox.ok("flatten l.jsonl --json avro --schema l.avdl -o out --to csv --rejects rejects.jsonl");
+    assert_eq!(["out/L.csv", "rejects.jsonl"].map(|it| sandbox.read(it).lines().count()), [3, 1]);
+}
+
+#[test]
+fn a_partition_folder_adds_to_the_schema_that_a_file_was_written_from() {
+    let sandbox = Sandbox::new();
+    sandbox.write("o.avdl", "record Order { union { int, string } u; }").write("o.jsonl", r#"{"u":"x"}"#);
+    std::fs::create_dir_all(sandbox.path("all/year=2027")).unwrap();
+    sandbox.ok("convert o.jsonl all/year=2027/0.parquet --schema o.avdl");
+    sandbox.ok("flatten all -o out --to csv");
+    assert_eq!(
+        Vec::from_iter(sandbox.read("out/Order.csv").lines()),
+        ["_row,u__type,u_int,u_string,year", "1,string,,x,2027"]
+    );
 }
