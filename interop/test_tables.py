@@ -285,7 +285,7 @@ def test_a_partitioned_folder_keeps_its_partition_columns(target: Target, tmp_pa
 @pytest.mark.parametrize(
     ("first", "second", "words"),
     [
-        ({"price $": [1], "price €": [2]}, {"price €": [20]}, "price__"),
+        ({"price $": [1], "price €": [2]}, {"price €": [20]}, "price €"),
         ({"a_b": [1], "a b": [2]}, {"a b": [3], "c": [4], "d": [5]}, "a_b"),
         ({"c": pa.array([1], pa.duration("ms"))}, {"c": pa.array([1], pa.duration("us"))}, "micros"),
     ],
@@ -315,6 +315,42 @@ def test_files_as_spark_and_feather_write_them(tmp_path: Path) -> None:
     for path in tmp_path.iterdir():
         row = json.loads(avrel("convert", path, "-", "--to", "jsonl"))
         assert (row["until"][0][:10], row["fine"][-10:]) == ("9999-12-31", ".000000001")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "value", "after"),
+    [
+        ("decimal(9,4)", "decimal(9,2)", "1.2345", None),
+        ("long", "double", "9007199254740993", None),
+        ("timestamp_ms", "date", '"2020-01-01T10:00:00Z"', None),
+        ("decimal(9,2)", "decimal(11,4)", "1.23", "1.2300"),
+        ("bytes", "string", '"aGk="', "hi"),
+        ("string", "bytes", '"hi"', "\\x6869"),
+    ],
+)
+def test_a_migration_keeps_every_value_and_is_checked(
+    tmp_path: Path, postgres: Postgres, old: str, new: str, value: str, after: str | None
+) -> None:
+    url, schemas = postgres.new_database(), [tmp_path / "old.avdl", tmp_path / "new.avdl"]
+    for path, ty in zip(schemas, (old, new), strict=True):
+        path.write_text(f"record T {{ {ty} a; timestamp_ms at = 0; }}")
+    avrel("flatten", "-", "--schema", schemas[0], "-o", url, stdin=f'{{"a": {value}}}'.encode())
+    claim = [AVREL, "flatten", "-", "--schema", schemas[1], "-o", url, "--migrated"]
+    assert b"has `a` as" in subprocess.run(claim, input=b"", capture_output=True).stderr
+    with psycopg.connect(url, autocommit=True) as database:
+        [(before,)] = database.execute('select a::text from "T"')
+        database.execute(avrel("diff", schemas[1], "--against", schemas[0], "--sql"))
+        assert list(database.execute('select a::text from "T"')) == [(after or before,)]
+    assert subprocess.run(claim, input=b"").returncode == (after is None)
+
+
+def test_a_key_that_postgres_cannot_index_is_rejected(tmp_path: Path, postgres: Postgres) -> None:
+    (tmp_path / "t.avdl").write_text("record T { map<int> m; }")
+    lines = "".join(json.dumps({"m": {os.urandom(size).hex(): 1}}) + "\n" for size in (1_300, 2_000))
+    flags = ["--schema", tmp_path / "t.avdl", "-o", postgres.new_database(), "--rejects", tmp_path / "bad"]
+    avrel("flatten", "-", *flags, stdin=lines.encode())
+    [reject] = (tmp_path / "bad").read_text().splitlines()
+    assert ("cannot index" in reject, json.loads(reject)["line"]) == (True, 2)
 
 
 def test_a_migrated_database_takes_the_new_schema(tmp_path: Path, postgres: Postgres) -> None:

@@ -75,3 +75,6 @@ pub const MAX_REFERENCES: usize = 10_000;
 
 /// The size of the body of a request to the registry, in bytes, unless another is asked for.
 pub const MAX_REQUEST_BYTES: usize = 8 << 20;
+
+/// The longest text in a key that is loaded into PostgreSQL, whose index entries hold 2,704 bytes.
+pub const MAX_POSTGRES_KEY_BYTES: usize = 2_600;

@@ -7,7 +7,7 @@ use avrel_schema::{Kind, Logical, TimeUnit, Type};
 use serde::{Deserialize, Serialize};
 
 /// What one column holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[allow(missing_docs)]
 pub enum Scalar {

@@ -7,6 +7,7 @@ use arrow_schema::SchemaRef;
 use avrel_codec::binary::Decoder;
 use avrel_codec::{Error, Result};
 use avrel_schema::Logical;
+use avrel_schema::limits::MAX_POSTGRES_KEY_BYTES;
 use foldhash::HashSet;
 
 use super::decrypt::{Ciphertext, Decryptor};
@@ -225,8 +226,16 @@ impl<'l> Shredder<'l> {
     /// Refuses what PostgreSQL cannot hold, so that one message fails rather than the load.
     fn check(&mut self, open: Open, column: usize) -> Result<()> {
         const DAYS: std::ops::RangeInclusive<i64> = -719_162..=2_932_896;
-        let scalar = self.layout.drafts[open.table].columns[column].column.scalar;
-        let cell = self.cells(open, column).get(open.row);
+        let (layout, draft) = (self.layout, &self.layout.drafts[open.table]);
+        let (scalar, cell) = (draft.columns[column].column.scalar, self.cells(open, column).get(open.row));
+        if cell.len() > MAX_POSTGRES_KEY_BYTES
+            && draft.own_key.contains(&column)
+            && draft.table.is_some_and(|at| layout.tables()[at].is_unique)
+        {
+            return Err(Error::invalid(format!(
+                "PostgreSQL cannot index a key of over {MAX_POSTGRES_KEY_BYTES} bytes"
+            )));
+        }
         let number = || {
             cell.try_into().map_or_else(
                 |_| i32::from_ne_bytes(cell.try_into().unwrap_or_default()).into(),

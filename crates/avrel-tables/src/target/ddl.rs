@@ -15,7 +15,7 @@ pub(super) fn key_list(table: &Table, len: usize) -> String {
     list(table.key().take(len).map(|(_, column)| column))
 }
 
-fn sql_type(scalar: Scalar, dialect: Dialect) -> String {
+pub(super) fn sql_type(scalar: Scalar, dialect: Dialect) -> String {
     let (postgres, sqlite) = match scalar {
         // With no type, SQLite stores whatever a later load brings as it is.
         Scalar::Null => ("text", ""),
@@ -108,6 +108,24 @@ pub fn create_sql(tables: &[Table], dialect: Dialect) -> String {
     before + &after
 }
 
+/// The `USING` clause, which may be empty, with which PostgreSQL keeps every value or else fails.
+fn exact_cast(old: Scalar, new: &Column) -> Option<String> {
+    use Scalar::*;
+    let name = quoted(&new.name);
+    Some(match (old, new.scalar) {
+        (Null, _) => " USING NULL".into(),
+        (Text, Bytes) => format!(" USING convert_to({name}, 'UTF8')"),
+        (Bytes, Text) => format!(" USING convert_from({name}, 'UTF8')"),
+        (Text, Uuid) => format!(" USING {name}::uuid"),
+        (Decimal(_, from), Decimal(_, to)) if from <= to => String::new(),
+        (Int | Long, Int | Long | Decimal(..) | Number)
+        | (Int | Float, Double)
+        | (Decimal(..), Number)
+        | (Uuid | Json, Text) => String::new(),
+        _ => return None,
+    })
+}
+
 /// The statements that make these changes, which lead to the tables `all`. What would drop data, or SQL cannot do, is a comment.
 pub fn alter_sql(changes: &[Change], all: &[Table], dialect: Dialect) -> String {
     let alter = |table: &Table, action: String| format!("ALTER TABLE {} {action};\n", quoted(&table.name));
@@ -139,8 +157,10 @@ pub fn alter_sql(changes: &[Change], all: &[Table], dialect: Dialect) -> String 
         {
             String::new()
         }
-        Change::RetypeColumn { table, old, new } if dialect != Dialect::Sqlite => {
-            let using = if old.scalar == Scalar::Null { " USING NULL" } else { "" };
+        Change::RetypeColumn { table, old, new }
+            if dialect != Dialect::Sqlite
+                && let Some(using) = exact_cast(old.scalar, new) =>
+        {
             alter(
                 table,
                 format!("ALTER COLUMN {} TYPE {}{using}", quoted(&new.name), sql_type(new.scalar, dialect)),

@@ -67,6 +67,15 @@ impl Database for Postgres {
         self.query(statement, &[table])
     }
 
+    fn enforced_type(&mut self, table: &str, column: &str) -> Result<Option<String>> {
+        let statement = "SELECT format_type(atttypid, atttypmod) FROM pg_attribute WHERE attname = $2
+            AND attrelid = to_regclass(quote_ident(current_schema()) || '.' || quote_ident($1))";
+        let short = |name: String| {
+            name.replace(" with time zone", "tz").replace(" without time zone", "").replace(',', ", ")
+        };
+        Ok(self.query(statement, &[table, column])?.pop().map(short))
+    }
+
     fn insert(&mut self, into: &str, table: &Table, batches: &[RecordBatch]) -> Result<()> {
         let mut copy = self
             .client

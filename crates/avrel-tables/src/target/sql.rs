@@ -6,7 +6,7 @@ use avrel_codec::{Error, ErrorKind, Result};
 use super::ddl::{self, key_list, list, quoted};
 use super::{Plan, Round, State, Store};
 use crate::layout::{Change, ROW, changes};
-use crate::{Dialect, Mode, Table};
+use crate::{Dialect, Mode, Scalar, Table};
 
 const STATE_TABLE: &str = "_avrel_state";
 const STAGE: &str = "_avrel_stage";
@@ -20,6 +20,10 @@ pub(super) trait Database: Send {
     fn query(&mut self, statement: &str, parameters: &[&str]) -> Result<Vec<String>>;
     /// The names of a table's columns; none if there is no such table.
     fn columns(&mut self, table: &str) -> Result<Vec<String>>;
+    /// A column's type as [`ddl`] spells it, if the database would make values fit that type.
+    fn enforced_type(&mut self, _table: &str, _column: &str) -> Result<Option<String>> {
+        Ok(None)
+    }
     /// Adds rows in the form of `table` to the table that is named `into`.
     fn insert(&mut self, into: &str, table: &Table, batches: &[RecordBatch]) -> Result<()>;
     fn commit(&mut self) -> Result<()>;
@@ -28,6 +32,8 @@ pub(super) trait Database: Send {
 
 pub(super) struct Sql<D> {
     database: D,
+    /// The tables as the last load left them, which a migration may have changed since.
+    recorded: Vec<Table>,
     plan: Option<Plan>,
     /// For each table, whether it was there before this load.
     existed: Vec<bool>,
@@ -37,7 +43,7 @@ pub(super) struct Sql<D> {
 
 impl<D: Database> Sql<D> {
     pub(super) fn new(database: D) -> Self {
-        Sql { database, plan: None, existed: Vec::new(), pending: String::new() }
+        Sql { database, recorded: Vec::new(), plan: None, existed: Vec::new(), pending: String::new() }
     }
 
     /// Whether the table is there. One that no load made is taken over only if it is empty and has the right columns.
@@ -55,12 +61,36 @@ impl<D: Database> Sql<D> {
             {
                 "has rows that avrel did not load".into()
             }
+            None if let Some(stored) = stored
+                && let Some(why) = self.missed_migration(stored)? =>
+            {
+                why
+            }
             None => return Ok(true),
         };
         Err(Error::new(
             ErrorKind::Incompatible,
             format!("the table `{}` {why}, so nothing was written", table.name),
         ))
+    }
+
+    /// A column that is said to have been given a new type, but has another.
+    fn missed_migration(&mut self, table: &Table) -> Result<Option<String>> {
+        let recorded = self.recorded.iter().filter(|it| it.name == table.name).flat_map(|it| &it.columns);
+        let known: foldhash::HashSet<_> = recorded.map(|it| (&it.name, it.scalar)).collect();
+        for column in table
+            .columns
+            .iter()
+            .filter(|it| it.scalar != Scalar::Null && !known.contains(&(&it.name, it.scalar)))
+        {
+            let wanted = ddl::sql_type(column.scalar, D::DIALECT);
+            if let Some(real) =
+                self.database.enforced_type(&table.name, &column.name)?.filter(|it| *it != wanted)
+            {
+                return Ok(Some(format!("has `{}` as {real} and not {wanted}", column.name)));
+            }
+        }
+        Ok(None)
     }
 
     /// Puts rows with some of a top table's columns in a temporary table, and removes the children of their keys.
@@ -109,12 +139,9 @@ impl<D: Database> Store for Sql<D> {
         if self.database.columns(STATE_TABLE)?.is_empty() {
             return State::parse(None);
         }
-        State::parse(
-            self.database
-                .query(&format!("SELECT state FROM {STATE_TABLE}"), &[])?
-                .first()
-                .map(String::as_str),
-        )
+        let stored = self.database.query(&format!("SELECT state FROM {STATE_TABLE}"), &[])?;
+        State::parse(stored.first().map(String::as_str))
+            .inspect(|state| self.recorded.clone_from(&state.tables))
     }
 
     fn prepare(&mut self, plan: Plan) -> Result<i64> {
