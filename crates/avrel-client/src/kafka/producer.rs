@@ -148,8 +148,19 @@ impl Producer {
 
     /// Waits until every message is acknowledged or has failed, and returns how many were acknowledged.
     pub fn flush(&self) -> u64 {
-        while self.producer.flush(BRIEFLY).is_err() {}
+        self.end_lingering();
+        while self.producer.flush(BRIEFLY).is_err() {
+            self.end_lingering();
+        }
         self.sent.load(Ordering::Relaxed) - self.producer.context().failed.load(Ordering::Relaxed)
+    }
+
+    /// librdkafka ignores `linger.ms` only while a flush waits. The crate's never does, so the brokers' threads can miss it.
+    #[allow(unsafe_code)]
+    fn end_lingering(&self) {
+        let client = self.producer.client().native_ptr();
+        // SAFETY: the handle lives as long as `self`, and any thread may flush it.
+        unsafe { rdkafka::bindings::rd_kafka_flush(client, 10 * BRIEFLY.as_millis() as i32) };
     }
 
     /// Like [`flush`](Self::flush), but fails unless all were.
