@@ -21,7 +21,8 @@ def java() -> Iterator[Java]:
 
 @pytest.fixture(scope="session")
 def postgres() -> Iterator[Postgres]:
-    with Postgres() as server:
+    # Tests kill only processes, which loses no write. After that, syncing every file can take a minute.
+    with Postgres(syncs=False) as server:
         yield server
 
 

@@ -35,7 +35,7 @@ def wait_until(condition: Callable[[], bool]) -> None:
 class Postgres:
     """A cluster of its own, so that a test may restart it."""
 
-    def __init__(self) -> None:
+    def __init__(self, syncs: bool = True) -> None:
         self.bin = max(Path("/usr/lib/postgresql").glob("*/bin"))
         self.folder = Path(tempfile.mkdtemp())
         # PostgreSQL refuses to run as root.
@@ -48,6 +48,7 @@ class Postgres:
         self.run("initdb", "--no-sync", "-U", "avrel", "-A", "trust", "-E", "UTF8", "-D", "data")
         with (self.folder / "data/postgresql.conf").open("a") as settings:
             settings.write(f"port = {port}\nlisten_addresses = '127.0.0.1'\nunix_socket_directories = ''\n")
+            settings.write(f"fsync = {syncs}\n")
         self.start()
 
     def run(self, program: str, *args: str) -> None:
